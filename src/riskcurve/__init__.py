@@ -1,0 +1,47 @@
+"""Sweep a model's capacity and draw its risk curve."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from riskcurve.api import load, run, sweep
+    from riskcurve.errors import InputError
+    from riskcurve.families.linear.estimators import (
+        FourierFeatures,
+        Linear,
+        Polynomial,
+        ReluFeatures,
+    )
+    from riskcurve.result import Result
+
+__version__ = "0.1.0"
+__all__ = [
+    "FourierFeatures",
+    "InputError",
+    "Linear",
+    "Polynomial",
+    "ReluFeatures",
+    "Result",
+    "load",
+    "run",
+    "sweep",
+]
+
+# Names load on first use, because importing scikit-learn alone would make `--help` slow.
+_HOMES = {
+    "api": ("load", "run", "sweep"),
+    "errors": ("InputError",),
+    "families.linear.estimators": ("FourierFeatures", "Linear", "Polynomial", "ReluFeatures"),
+    "result": ("Result",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"riskcurve.{module}"), name)
+    raise AttributeError(f"module 'riskcurve' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

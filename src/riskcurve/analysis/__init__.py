@@ -1,0 +1,1 @@
+"""Reading curves: thresholds, peaks and selection."""

@@ -1,0 +1,131 @@
+"""The command line. Heavy imports wait inside the commands, so that `--help` is quick."""
+
+import sys
+import tomllib
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import App, CycloptsError, Parameter
+
+from riskcurve import __version__
+from riskcurve.errors import InputError
+from riskcurve.study.bundled import bundled_studies, bundled_study
+
+if TYPE_CHECKING:
+    from riskcurve.result import Result
+
+DONE, FIT_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+app = App(
+    name="riskcurve",
+    help="Sweep a model's capacity and draw its risk curve. Start with: riskcurve run quickstart",
+    help_format="plaintext",
+    version=__version__,
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_int_as_exit_code_else_zero",
+    suppress_keyboard_interrupt=False,
+)
+
+
+@app.command
+def run(
+    study: str,
+    /,
+    *,
+    out: Path | None = None,
+    set_: Annotated[list[str] | None, Parameter(name="--set")] = None,
+    arms: str | None = None,
+    jobs: int | None = None,
+    dry_run: bool = False,
+) -> int:
+    """Run a study, and write its results and figures.
+
+    Parameters
+    ----------
+    study
+        A TOML file, or the name of a bundled study.
+    out
+        The output folder, by default runs/STUDY. Results already stored there are reused.
+    set_
+        KEY=VALUE, with a dotted key and a TOML value, such as data.train_size=500. Repeatable.
+    arms
+        Run only these arms, separated by commas.
+    jobs
+        Worker processes. By default, the number that should finish first.
+    dry_run
+        Check the study and print its plan, without fitting or writing anything.
+    """
+    from riskcurve import api
+    from riskcurve.study.reading import parse_assignment
+
+    overrides = dict(map(parse_assignment, set_ or ()))
+    chosen = None if arms is None else [arm.strip() for arm in arms.split(",")]
+    folder = out or Path("runs") / Path(study).stem
+    if dry_run:
+        print(api.preview(study, folder, overrides=overrides, arms=chosen, jobs=jobs))
+        return DONE
+    return _show(api.run(study, folder, overrides=overrides, arms=chosen, jobs=jobs, progress=True))
+
+
+@app.command
+def studies(name: str | None = None, /) -> None:
+    """List the bundled studies, or print one's TOML.
+
+    Parameters
+    ----------
+    name
+        The study to print.
+    """
+    if name is not None:
+        print(bundled_study(name).read_text("utf-8"), end="")
+        return
+    for each, path in bundled_studies().items():
+        print(f"{each:<18}{tomllib.loads(path.read_text('utf-8'))['title']}")
+
+
+@app.command
+def report(folder: Path, /, *more: Path) -> None:
+    """Write the figures and tables again, from stored results alone.
+
+    Parameters
+    ----------
+    folder
+        A result folder.
+    more
+        Further result folders.
+    """
+    from riskcurve import api
+
+    for result in [api.load(each) for each in (folder, *more)]:
+        result.write_report()
+        _show(result)
+
+
+def _show(result: "Result") -> int:
+    from riskcurve.report.terminal import failures_text
+
+    assert result.folder is not None
+    print(f"{result}\n\nFigure:  {result.folder / 'figures' / 'risk.png'}")
+    print(f"Results: {result.folder / 'results.csv'}")
+    if failures := failures_text(result.curves):
+        print(failures, file=sys.stderr)
+    return FIT_FAILED if failures else DONE
+
+
+def dispatch(arguments: list[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        status: int = app(arguments, exit_on_error=False, print_error=False)
+    except (InputError, CycloptsError) as error:
+        print(f"riskcurve: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("riskcurve: stopped; the same command carries on from here", file=sys.stderr)
+        return INTERRUPTED
+    return status
+
+
+def main() -> None:
+    # A title must not end a finished run just because this terminal cannot spell it.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(dispatch())

@@ -1,0 +1,1 @@
+"""Reading data, and drawing its training, validation and test rows."""

@@ -1,0 +1,16 @@
+"""The errors that riskcurve raises on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause, and is all that the command line prints."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """A message for a name that is not known: the nearest known one, or else all of them."""
+    choices = list(known)
+    if nearest := get_close_matches(str(name).lower(), choices, n=1):
+        return f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?"
+    return f"unknown {kind} {name!r}; choose from {', '.join(choices) or 'none'}"

@@ -1,0 +1,102 @@
+"""The scikit-learn interface that all families share."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_random_state
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from riskcurve.arrays import Array, Floats
+from riskcurve.data.settings import TaskKind
+from riskcurve.data.splits import Split, Splits, one_hot
+from riskcurve.errors import InputError, unknown
+from riskcurve.families import family_named
+from riskcurve.settings import plain
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """A classifier if `task` is "classification", and otherwise a regressor.
+
+    In a sweep, a `task` of None is decided by the data.
+    """
+
+    family: ClassVar[str]
+    task: TaskKind | None
+
+    def settings(self) -> dict[str, Any]:
+        """The `[model]` section that says what this estimator's parameters say."""
+        given = {key: value for key, value in self.get_params().items() if value is not None}
+        given.pop("task", None)
+        return {"family": self.family, **plain(given)}
+
+    def fit(self, X: Any, y: Any) -> Self:
+        train = self._training_rows(X, y)
+        settings = self.settings()
+        settings.pop("random_state", None)
+        seed = plain(getattr(self, "random_state", 0))
+        if not isinstance(seed, int):
+            seed = int(check_random_state(seed).randint(2**31))
+        model = family_named(self.family).parse(settings, "model")
+        model.check(Splits(train, train, train).shape)
+        self.function_, attributes = model.fit(train, seed)
+        for name, value in attributes.items():
+            setattr(self, f"{name}_", value)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        outputs = self._outputs(X)
+        if self._classifies():
+            labels: Array = self.classes_[outputs.argmax(axis=1)]
+            return labels
+        return outputs[:, 0] if self._flat_targets else outputs
+
+    @available_if(lambda self: self._classifies())  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Floats:
+        """A score for each class; for two classes, the second's less the first's."""
+        outputs = self._outputs(X)
+        return outputs[:, 1] - outputs[:, 0] if len(self.classes_) == 2 else outputs
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy for classes, and R² for regression."""
+        metric = accuracy_score if self._classifies() else r2_score
+        return float(metric(y, self.predict(X), sample_weight=sample_weight))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        if self._classifies():
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        else:
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+            tags.target_tags.multi_output = True
+        return tags
+
+    def _classifies(self) -> bool:
+        return isinstance(self.task, str) and self.task == "classification"
+
+    def _training_rows(self, X: Any, y: Any) -> Split:
+        if self.task not in (None, "classification", "regression"):
+            raise InputError(unknown("task", self.task, ["classification", "regression"]))
+        X, y = validate_data(self, X, y, dtype=np.float64, multi_output=not self._classifies())
+        if self._classifies():
+            check_classification_targets(y)
+            self.classes_, labels = np.unique(y, return_inverse=True)
+            return Split(X, one_hot(labels, len(self.classes_)), labels)
+        self._flat_targets = y.ndim == 1
+        try:
+            return Split(X, np.asarray(y, dtype=np.float64).reshape(len(y), -1), None)
+        except ValueError:
+            raise InputError('y is not numeric; for labels, set task="classification"') from None
+
+    def _inputs(self, X: Any) -> Floats:
+        check_is_fitted(self, "function_")
+        inputs: Floats = validate_data(self, X, dtype=np.float64, reset=False)
+        return inputs
+
+    def _outputs(self, X: Any) -> Floats:
+        inputs = self._inputs(X)
+        return self.function_(inputs)

@@ -1,0 +1,72 @@
+"""Removing the unpenalised columns F, so that what is left is a plain ridge problem."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from scipy.linalg import lapack, svd
+
+from riskcurve.arrays import Floats
+from riskcurve.families.linear.blas import EPSILON, product, row_squares
+
+EMBEDDED_AT_ONCE = 2**20
+
+
+class FreeColumns:
+    """A rotation of the n training rows into F's span and m = n − rank F reduced rows.
+
+    Centring would remove the constant too, but it leaves the rows' Gram matrix singular.
+    """
+
+    def __init__(self, F: Floats) -> None:
+        self.span, self.count, self.rank = F, F.shape[1], 0
+        if self.count:
+            left, singular, right = svd(F, full_matrices=False, check_finite=False)
+            self.rank = int((singular > 10 * EPSILON * len(F) * singular[0]).sum())
+            self.span = left[:, : self.rank]
+            self._reflectors, self._mixer, _ = lapack.dgeqrt(self.rank, self.span)
+            signs = self._reflectors.diagonal()
+            self._to_weights = right[: self.rank].T / (singular[: self.rank] * signs)
+        self.leverage = row_squares(self.span)
+
+    def remove(self, block: Floats) -> tuple[Floats, Floats]:
+        """Split an (n, c) block, which is overwritten, into (m, c) reduced rows and F⁺·block."""
+        if not self.count:
+            return block, np.zeros((0, block.shape[1]))
+        # With the first row taken off, a constant column is exactly zero.
+        origin = block[0].copy()
+        block -= origin
+        block = self._rotate(block, "T")
+        inside, reduced = block[: self.rank], block[self.rank :]
+        if self.rank > 1:
+            # Any other column that F explains leaves rounding noise, which must not be fitted.
+            noise = (10 * EPSILON * len(block)) ** 2 * row_squares(inside.T)
+            reduced[:, row_squares(reduced.T) < noise] = 0
+        explained = product(self._to_weights, inside)
+        explained[0] += origin
+        return reduced, explained
+
+    def embed(self, reduced: Floats) -> Floats:
+        """Map (m, c) reduced rows back to the n training rows."""
+        if not self.count:
+            return reduced
+        block = np.empty((len(self.span), reduced.shape[1]), order="F")
+        block[: self.rank], block[self.rank :] = 0, reduced
+        return self._rotate(block, "N") if block.size else block
+
+    def running_squares(self, reduced: Floats, widths: Iterable[int]) -> Iterator[Floats]:
+        """For each of the ascending widths, the rows' squared norms over that many columns."""
+        total, done = np.zeros(len(self.span)), 0
+        step = max(EMBEDDED_AT_ONCE // len(total), 16)
+        for width in widths:
+            for start in range(done, width, step):
+                total = total + row_squares(
+                    self.embed(reduced[:, start : min(start + step, width)])
+                )
+            done = width
+            yield total
+
+    def _rotate(self, block: Floats, transpose: str) -> Floats:
+        rotated: Floats = lapack.dgemqrt(
+            self._reflectors, self._mixer, block, trans=transpose, overwrite_c=True
+        )[0]
+        return rotated

@@ -1,0 +1,1 @@
+"""Showing stored results: files, figures and the terminal."""

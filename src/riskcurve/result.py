@@ -1,0 +1,134 @@
+"""The result of a run."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from riskcurve.analysis.curve import Curve, assemble_curves
+from riskcurve.analysis.selection import CRITERIA, selected_index
+from riskcurve.analysis.summary import summarise
+from riskcurve.data.sources import Datasets
+from riskcurve.data.splits import draw_splits
+from riskcurve.errors import InputError, unknown
+from riskcurve.report.exports import all_rows, results_csv, strict_json
+from riskcurve.report.terminal import summary_text
+from riskcurve.runner.folder import write_file
+from riskcurve.runner.store import Store
+from riskcurve.study.expand import expand
+from riskcurve.study.spec import Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+class Result:
+    """A study's curves. `study` is what ran, and `folder` where it is stored, if anywhere."""
+
+    def __init__(self, store: Store, folder: Path | None, datasets: Datasets) -> None:
+        layout = store.latest_layout()
+        if layout is None:
+            raise InputError(f"{folder} holds no results yet")
+        self.study: dict[str, Any] = layout["study"]
+        self.folder = folder
+        self.curves = assemble_curves(layout, store.records(), store.failures())
+        self._notes, self._data_hashes, self._datasets = layout["notes"], layout["data"], datasets
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        """A row for each arm, repeat and grid point."""
+        import pandas as pd
+
+        return pd.DataFrame(all_rows(self.curves))
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """The threshold, candidate peak and selected sizes of each arm."""
+        return summarise(self.study, self._notes, self.curves)
+
+    def __repr__(self) -> str:
+        return summary_text(self.study["title"], self._notes, self.curves)
+
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        y: str | None = None,
+        arms: Sequence[str] | str | None = None,
+    ) -> "Axes":
+        """Draw column `y` (by default the test and training risk) on `ax`, or on new axes."""
+        from riskcurve.report import figures
+
+        curves = self._curves_of([arms] if isinstance(arms, str) else arms)
+        if len(figures.by_axis(curves)) > 1:
+            raise InputError("these arms run along different axes; choose some with arms=[...]")
+        numeric = list(self.table.select_dtypes("number"))
+        if y is not None and y not in numeric:
+            raise InputError(unknown("column", y, numeric))
+        if ax is None:
+            import matplotlib.pyplot as plt
+
+            ax = plt.subplots(figsize=(6, 4), layout="constrained")[1]
+        column = y or figures.default_column(curves)
+        figures.add_legend(ax, figures.draw_panel(ax, curves, column, curves))
+        return ax
+
+    def select(self, criterion: str = "validation", arm: str | None = None) -> Any:
+        """The estimator with the least median `criterion`, fitted on repeat 0's training rows.
+
+        It is the best of all arms, unless `arm` names one.
+        """
+        if criterion not in CRITERIA:
+            raise InputError(unknown("criterion", criterion, CRITERIA))
+        among = self._curves_of(None if arm is None else [arm])
+        picks = [
+            (curve.centre(CRITERIA[criterion])[index], number, index)
+            for number, curve in enumerate(self.curves)
+            if any(curve is each for each in among)
+            and (index := selected_index(curve, criterion)) is not None
+        ]
+        if not picks:
+            remedy = "validation_size" if criterion == "validation" else f'measures=["{criterion}"]'
+            raise InputError(f"no {criterion} risk was measured; run again with {remedy} set")
+        _, number, index = min(picks)
+        point = expand(Study.from_table(self.study), self._datasets)[number].steps[index].points[0]
+        dataset = self._datasets[point.data]
+        if self.folder and dataset.fingerprint not in self._data_hashes:
+            raise InputError(f"{dataset.name} has changed since this study ran; run it again")
+        unscaled = point.data.model_copy(update={"scale": False})
+        X, Y, labels = draw_splits(dataset, unscaled, point.seed, point.repeat).train
+        estimator = resolve_name(point.model.estimator)()
+        settings = point.model.__dict__ | {"task": dataset.task, "random_state": point.model_seed}
+        estimator.set_params(**{key: settings[key] for key in estimator.get_params()})
+        if point.data.scale:
+            from sklearn.pipeline import make_pipeline
+            from sklearn.preprocessing import StandardScaler
+
+            estimator = make_pipeline(StandardScaler(), estimator)
+        if dataset.classes is not None:
+            return estimator.fit(X, dataset.classes[labels])
+        return estimator.fit(X, np.squeeze(Y, 1) if Y.shape[1] == 1 else Y)
+
+    def write_report(self) -> None:
+        """Write the tables and figures of the result folder."""
+        import tomlkit
+
+        from riskcurve.report.figures import figure_files
+
+        if self.folder is None:
+            raise InputError("this result has no folder; run it with out=...")
+        write_file(self.folder / "study.toml", tomlkit.dumps(self.study))
+        write_file(self.folder / "results.csv", results_csv(self.curves))
+        write_file(self.folder / "summary.json", strict_json(self.summary))
+        for name, content in figure_files(self.study["title"], self.curves):
+            write_file(self.folder / "figures" / name, content)
+
+    def _curves_of(self, arms: Sequence[str] | None) -> list[Curve]:
+        known = list(dict.fromkeys(curve.arm for curve in self.curves))
+        for arm in arms or ():
+            if arm not in known:
+                raise InputError(unknown("arm", arm, known))
+        return [curve for curve in self.curves if not arms or curve.arm in arms]

@@ -1,0 +1,1 @@
+"""From points to stored records: what is missing, in what batches, on which cores."""

@@ -1,0 +1,63 @@
+"""The one transactional store. Only the parent process writes to it, and it holds no pickles."""
+
+import json
+import sqlite3
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from riskcurve.families.model import Outcome
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS records (
+    key TEXT, measure TEXT, content TEXT NOT NULL, PRIMARY KEY (key, measure)
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS failures (key TEXT PRIMARY KEY, message TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS layouts (study TEXT UNIQUE, content TEXT NOT NULL);
+"""
+
+
+class Store:
+    """Records by key and measure, and the layout of every study that has run here."""
+
+    def __init__(self, path: Path | None = None, *, read_only: bool = False) -> None:
+        address = ":memory:" if path is None else path.absolute().as_uri()
+        self._connection = sqlite3.connect(address + "?mode=ro" * read_only, uri=True)
+        if not read_only:
+            self._connection.executescript(_SCHEMA)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def stored(self) -> set[tuple[str, str]]:
+        return set(self._connection.execute("SELECT key, measure FROM records"))
+
+    def add(self, outcomes: Mapping[str, Outcome | str]) -> None:
+        """A failure is kept only to be shown: its point still counts as missing."""
+        with self._connection as connection:
+            for key, outcome in outcomes.items():
+                if isinstance(outcome, str):
+                    connection.execute("REPLACE INTO failures VALUES (?, ?)", (key, outcome))
+                    continue
+                connection.execute("DELETE FROM failures WHERE key = ?", (key,))
+                connection.executemany(
+                    "INSERT OR IGNORE INTO records VALUES (?, ?, ?)",
+                    [(key, measure, json.dumps(values)) for measure, values in outcome.items()],
+                )
+
+    def records(self) -> dict[tuple[str, str], dict[str, Any]]:
+        rows = self._connection.execute("SELECT key, measure, content FROM records")
+        return {(key, measure): json.loads(content) for key, measure, content in rows}
+
+    def failures(self) -> dict[str, str]:
+        return dict(self._connection.execute("SELECT key, message FROM failures"))
+
+    def add_layout(self, layout: Mapping[str, Any]) -> None:
+        with self._connection as connection:
+            study, content = json.dumps(layout["study"]), json.dumps(layout)
+            connection.execute("REPLACE INTO layouts VALUES (?, ?)", (study, content))
+
+    def latest_layout(self) -> dict[str, Any] | None:
+        query = "SELECT content FROM layouts ORDER BY rowid DESC LIMIT 1"
+        row = self._connection.execute(query).fetchone()
+        return json.loads(row[0]) if row else None

@@ -1,0 +1,55 @@
+"""Strict, immutable settings whose errors read as one plain sentence."""
+
+import reprlib
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from riskcurve.errors import InputError, unknown
+
+Count = Annotated[int, Field(ge=1, le=10**9)]
+Whole = Annotated[int, Field(ge=0, le=10**9)]
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+def must_be(phrase: str, default: Any = ...) -> Any:
+    """A setting whose error message says that it must be `phrase`."""
+    return Field(default, description=phrase)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True, extra="forbid", defer_build=True)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], section: str = "") -> Self:
+        """Validate `values`, which errors place under `section` of the study."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            # A misspelt key also leaves a required one missing; the misspelling is the cause.
+            first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        if not first["loc"]:
+            raise InputError(str(first["ctx"]["error"]))
+        key = str(first["loc"][0])
+        if key not in cls.model_fields:
+            raise InputError(f"{section or 'study'}: {unknown('key', key, cls.model_fields)}")
+        name = f"{section}.{key}".lstrip(".")
+        phrase = cls.model_fields[key].description
+        if key not in values:
+            raise InputError(f"{name} is missing; it must be {phrase}")
+        raise InputError(f"{name} must be {phrase}, not {reprlib.repr(values[key])}")
+
+
+def plain(value: Any) -> Any:
+    """Python's ways to write a value (tuples, ranges, NumPy) as the types that TOML has."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return value

@@ -1,0 +1,1 @@
+"""Studies: validated settings, from TOML or Python, and their expansion into points."""

@@ -1,0 +1,197 @@
+"""Expand once: arms, stages and "auto" grids become curves of resolved points."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise, product
+from typing import Any, NamedTuple
+
+from riskcurve.data.settings import DataSettings
+from riskcurve.data.sources import Datasets
+from riskcurve.data.splits import Shape, split_shape
+from riskcurve.errors import InputError, unknown
+from riskcurve.families import family_named
+from riskcurve.families.model import Model
+from riskcurve.study.grids import auto_grid, expected_threshold
+from riskcurve.study.points import PlannedCurve, Point, Step
+from riskcurve.study.spec import Arm, Study, Table
+
+MOST_POINTS = 1_000_000
+AUTO = "auto"
+
+
+class _Stage(NamedTuple):
+    fixed: Table
+    axis: str
+    grid: list[Any] | str
+    further: dict[str, list[Any]]
+
+
+class _Resolved(NamedTuple):
+    data: DataSettings
+    shape: Shape
+    model: Model
+
+
+def expand(study: Study, datasets: Datasets) -> list[PlannedCurve]:
+    arms = study.merged_arms()
+    stages = {}
+    curves: list[PlannedCurve] = []
+    name = ""
+    try:
+        for name, arm in arms.items():
+            stages[name] = _stages(arm)
+        name = ""
+        _check_size([stage for each in stages.values() for stage in each], study.repeats)
+        for name, arm in arms.items():
+            curves += _curves(study, name, _Resolver(arm, datasets), stages[name])
+    except InputError as error:
+        raise InputError(f"arm {name!r}: {error}" if study.arms and name else str(error)) from None
+    return curves
+
+
+def _stages(arm: Arm) -> list[_Stage]:
+    if not arm.sweep:
+        raise InputError("the sweep is empty; give a setting a list, such as features = [10, 100]")
+    stages = []
+    for table in arm.sweep if isinstance(arm.sweep, list) else [arm.sweep]:
+        grids = {key: value for key, value in table.items() if _is_grid(key, value)}
+        if not grids:
+            raise InputError(
+                f'the sweep has no grid: give {next(iter(table), "a setting")} a list, or "auto"'
+            )
+        axis, *others = grids
+        for key, grid in grids.items():
+            if not grid:
+                raise InputError(f"sweep.{key} is an empty grid")
+            if grid == AUTO and key != axis:
+                raise InputError(f'sweep.{key} is "auto", so it must come first, as the axis')
+        fixed = {key: value for key, value in table.items() if key not in grids}
+        further = {key: _distinct(grids[key]) for key in others}
+        stages.append(_Stage(fixed, axis, grids[axis], further))
+    if any(stage.further != stages[0].further for stage in stages):
+        raise InputError("every stage must have the same lists after its first")
+    return stages
+
+
+def _is_grid(key: str, value: Any) -> bool:
+    if key == "domain" and isinstance(value, list) and value:
+        return isinstance(value[0], list)  # a single domain is itself a list
+    return isinstance(value, list) or value == AUTO
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    return list({repr(value): value for value in values}.values())
+
+
+def _check_size(stages: list[_Stage], repeats: int) -> None:
+    points = repeats * sum(
+        (20 if stage.grid == AUTO else len(stage.grid))
+        * math.prod(map(len, stage.further.values()))
+        for stage in stages
+    )
+    if points > MOST_POINTS:
+        raise InputError(
+            f"the study has {points:,} points, over the limit of {MOST_POINTS:,}; "
+            "use fewer repeats or a smaller grid"
+        )
+
+
+class _Resolver:
+    """Validates an arm's settings with swept ones laid over them."""
+
+    def __init__(self, arm: Arm, datasets: Datasets) -> None:
+        self.arm, self.datasets = arm, datasets
+        self._data: dict[str, tuple[DataSettings, Shape]] = {}
+
+    def __call__(self, swept: Table) -> _Resolved:
+        family = family_named(swept.get("family", self.arm.model.get("family")))
+        model_keys, data_keys = family.model_fields, DataSettings.model_fields
+        data, model = dict(self.arm.data), dict(self.arm.model)
+        for key, value in swept.items():
+            if key not in model_keys and key not in data_keys:
+                raise InputError(f"sweep: {unknown('key', key, [*model_keys, *data_keys])}")
+            (model if key in model_keys else data)[key] = value
+        parsed = family.parse(model, "model")
+        if (seen := repr(data)) not in self._data:
+            settings = DataSettings.parse(data, "data")
+            self._data[seen] = settings, split_shape(self.datasets[settings], settings)
+        return _Resolved(*self._data[seen], parsed)
+
+    def grid(self, stage: _Stage, settings: Table) -> list[Any]:
+        if isinstance(stage.grid, list):
+            return stage.grid
+        _, shape, model = self(settings | {stage.axis: 1})
+        if stage.axis == "train_size":
+            shape = self(settings | {stage.axis: None}).shape
+            rows = expected_threshold(model, stage.axis, shape) or shape.train
+            return auto_grid(rows, min(shape.train, 10 * rows))
+        if (threshold := expected_threshold(model, stage.axis, shape)) is None:
+            allowed = " or ".join([*model.capacities, "train_size"])
+            raise InputError(f'sweep.{stage.axis} needs a list; only {allowed} can be "auto"')
+        return auto_grid(threshold, model.largest(shape))
+
+
+def _curves(
+    study: Study, arm: str, resolve: _Resolver, stages: list[_Stage]
+) -> Iterator[PlannedCurve]:
+    further = stages[0].further
+    axis = stages[0].axis if len({stage.axis for stage in stages}) == 1 else "n_params"
+    swept = [key for stage in stages for key in (stage.axis, *stage.further, *stage.fixed)]
+    for values in product(*further.values()):
+        settings = dict(zip(further, values, strict=True))
+        placed: list[tuple[int, Any, _Resolved]] = []
+        for number, stage in enumerate(stages):
+            fixed = stage.fixed | settings
+            points = [resolve(fixed | {stage.axis: value}) for value in resolve.grid(stage, fixed)]
+            placed += [(number, value, point) for value, point in _ordered(points, axis)]
+        for _, _, (_, shape, model) in placed:
+            model.check(shape)
+        labels = None
+        if not all(_is_number(value) for _, value, _ in placed):
+            labels = [str(value) for _, value, _ in placed]
+            placed = [(number, index, point) for index, (number, _, point) in enumerate(placed)]
+        for (_, before, _), (number, after, _) in pairwise(placed):
+            if after <= before:
+                raise InputError(
+                    f"stages must follow one another along {axis}, but in stage {number} "
+                    f"{after:g} comes after {before:g}"
+                )
+        steps = [
+            Step(
+                number,
+                value,
+                [Point(*point, study.seed, repeat) for repeat in range(study.repeats)],
+            )
+            for number, value, point in placed
+        ]
+        first = placed[0][2]
+        threshold = expected_threshold(first.model, axis, first.shape)
+        yield PlannedCurve(arm, settings, axis, labels, threshold, _distinct(swept), steps)
+
+
+def _ordered(points: list[_Resolved], axis: str) -> list[tuple[Any, _Resolved]]:
+    """A stage's distinct points with their values on the axis, ascending if those are numbers."""
+    distinct = {
+        repr((point.shape, point.model.__dict__, _unsized(point.data))): point for point in points
+    }
+    valued = [(setting_of(axis, *point), point) for point in distinct.values()]
+    if all(_is_number(value) for value, _ in valued):
+        valued.sort(key=lambda pair: pair[0])
+    return valued
+
+
+def _unsized(data: DataSettings) -> Table:
+    return {key: value for key, value in data.__dict__.items() if not key.endswith("_size")}
+
+
+def setting_of(key: str, data: DataSettings, shape: Shape, model: Model) -> Any:
+    """A point's value of any setting, with sizes as counts; None if it has no such setting."""
+    if key == "n_params":
+        return model.n_params(shape)
+    if key in ("train_size", "validation_size", "test_size"):
+        return getattr(shape, key.removesuffix("_size"))
+    return model.__dict__.get(key, data.__dict__.get(key))
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)

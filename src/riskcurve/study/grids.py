@@ -1,0 +1,36 @@
+"""The interpolation threshold by counting, and "auto" grids around it."""
+
+import math
+from bisect import bisect_left
+
+from riskcurve.data.splits import Shape
+from riskcurve.families.model import Model
+
+MULTIPLES = (
+    *(0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 0.85, 0.95),
+    *(1, 1.05, 1.2, 1.5, 2, 3, 5, 10),
+)
+
+
+def expected_threshold(model: Model, key: str, shape: Shape) -> int | None:
+    """The value of `key` at which the parameters first match the training targets in number."""
+    targets = shape.train * shape.outputs
+    if key == "n_params":
+        return targets
+    if key == "train_size":
+        rows = model.n_params(shape) / shape.outputs
+        return None if math.isinf(rows) else int(rows)
+    if key not in model.capacities:
+        return None
+    return 1 + bisect_left(
+        range(1, targets),
+        targets,
+        key=lambda value: model.model_copy(update={key: value}).n_params(shape),
+    )
+
+
+def auto_grid(threshold: int, largest: float | None) -> list[float]:
+    """A grid that is densest near the threshold, and ends at `largest` if there is such a size."""
+    end = math.inf if largest is None else largest
+    grid: set[float] = {max(round(min(threshold, end) * each), 1) for each in MULTIPLES}
+    return sorted({min(size, end) for size in grid} | ({largest} if largest else set()))

@@ -1,0 +1,116 @@
+"""Reading a study from TOML, and editing it by dotted keys."""
+
+import copy
+import os
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from riskcurve.data.sources import is_path
+from riskcurve.errors import InputError, unknown
+from riskcurve.settings import plain
+from riskcurve.study.bundled import bundled_studies, bundled_study
+from riskcurve.study.spec import Study, Table
+
+StudyLike = str | os.PathLike[str] | Mapping[str, Any]
+LARGEST_STUDY_BYTES = 2**24
+
+
+def read_study(
+    study: StudyLike, overrides: Mapping[str, Any] | None = None, arms: Sequence[str] | None = None
+) -> Study:
+    """A file, a bundled name or a mapping as a study, with every path in it made absolute."""
+    if isinstance(study, Mapping):
+        table, folder = copy.deepcopy(plain(study)), Path()
+    else:
+        path = _locate(study)
+        table, folder = _parse(path), Path() if path in bundled_studies().values() else path.parent
+    _resolve_paths(table, lambda source: folder / source)
+    for key, value in (overrides or {}).items():
+        _override(table, key, plain(value))
+    # A path typed on the command line is looked for where the user stands first.
+    _resolve_paths(table, lambda source: source if os.path.exists(source) else folder / source)  # noqa: PTH110
+    return Study.from_table(table, arms)
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    """Split KEY=VALUE. The value is TOML, or a bare word whose quotes the shell has eaten."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals and value):
+        raise InputError(f"--set takes KEY=VALUE, such as data.train_size=500, not {text!r}")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        if value[0] in "[{\"'":
+            raise InputError(
+                f"--set {key}: {value} is not a TOML value; quote the whole for the shell, "
+                """as in --set 'measures=["loo"]'"""
+            ) from None
+        return key, value
+
+
+def _locate(study: str | os.PathLike[str]) -> Path:
+    path = Path(study).expanduser()
+    if os.path.isfile(path):  # noqa: PTH113 (this one is False, not an error, for an absurd name)
+        return path
+    if path.suffix or len(path.parts) != 1:
+        raise InputError(f"study file {path} does not exist")
+    return bundled_study(path.name)
+
+
+def _parse(path: Path) -> Table:
+    try:
+        if path.stat().st_size > LARGEST_STUDY_BYTES:
+            raise InputError(f"{path} is not a study: it is over {LARGEST_STUDY_BYTES >> 20} MiB")
+        text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        if text is None:
+            raise InputError(f"{path} is not a study: it is not a text file")
+        return tomllib.loads("\n".join(str(text).splitlines()))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+
+
+def _override(table: Table, dotted: str, value: Any) -> None:
+    *parents, last = keys = dotted.split(".")
+    if keys[0] == "arms" and len(keys) > 2 and isinstance(arms := table.get("arms", {}), dict):
+        if keys[1] not in arms:
+            raise InputError(f"cannot set {dotted}: {unknown('arm', keys[1], arms)}")
+    place: Any = table
+    for key in parents:
+        slot = _slot(place, key, dotted)
+        place = place.setdefault(slot, {}) if isinstance(place, dict) else place[slot]
+    place[_slot(place, last, dotted)] = value
+
+
+def _slot(place: Any, key: str, dotted: str) -> str | int:
+    if isinstance(place, dict):
+        return key
+    if not isinstance(place, list):
+        raise InputError(f"cannot set {dotted}: what comes before {key!r} is a value, not a table")
+    if not (key.isdecimal() and int(key) < len(place)):
+        raise InputError(
+            f"cannot set {dotted}: expected a position from 0 to {len(place) - 1} in place of "
+            f"{key!r}, as in sweep.0.features"
+        )
+    return int(key)
+
+
+def _resolve_paths(table: Table, locate: Callable[[Path], Path]) -> None:
+    def resolved(source: Any) -> Any:
+        if isinstance(source, list):
+            return [resolved(each) for each in source]
+        if isinstance(source, os.PathLike) or (isinstance(source, str) and is_path(source)):
+            return str(locate(Path(source).expanduser()).absolute())
+        return source
+
+    for key, value in table.items():
+        if key in ("source", "test_source") and not isinstance(value, dict):
+            table[key] = resolved(value)
+        for inner in value if isinstance(value, list) else [value]:
+            if isinstance(inner, dict):
+                _resolve_paths(inner, locate)

@@ -1,0 +1,62 @@
+"""The outline of a study. Its data and model settings are checked point by point on expansion."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from riskcurve.errors import InputError, unknown
+from riskcurve.measures import MEASURES
+from riskcurve.settings import Count, Seed, Settings, must_be
+
+Table = dict[str, Any]
+MAIN_ARM = "main"
+
+
+class Arm(Settings):
+    data: Table = must_be("a table of data settings", {})
+    model: Table = must_be("a table of model settings", {})
+    sweep: Table | list[Table] | None = must_be("a table of settings, or a list of them", None)
+
+
+class Study(Arm):
+    title: str = must_be("text", "")
+    seed: Seed = must_be("a whole number from 0", 0)
+    repeats: Count = must_be("a whole number from 1", 1)
+    measures: list[str] = must_be('a list of names, such as ["loo"]', [])
+    arms: dict[str, Table] = must_be("a table of arms, each written [arms.NAME]", {})
+
+    @classmethod
+    def from_table(cls, table: Table, arms: Sequence[str] | None = None) -> Self:
+        """Validate a study, keeping only the named arms if any are named."""
+        study = cls.parse(table)
+        for measure in study.measures:
+            if measure not in MEASURES:
+                raise InputError(f"measures: {unknown('measure', measure, MEASURES)}")
+        known = study.merged_arms()
+        if arms is None:
+            return study
+        for name in arms or [""]:
+            if name not in known:
+                raise InputError(unknown("arm", name, known))
+        return study.model_copy(
+            update={"arms": {name: arm for name, arm in study.arms.items() if name in arms}}
+        )
+
+    def merged_arms(self) -> dict[str, Arm]:
+        """Each arm with the base's settings filled in."""
+        merged = {}
+        for name, table in (self.arms or {MAIN_ARM: {}}).items():
+            arm = Arm.parse(table, f"arms.{name}")
+            merged[name] = Arm(
+                data=self.data | arm.data,
+                model=self.model | arm.model,
+                sweep=self.sweep if arm.sweep is None else arm.sweep,
+            )
+        return merged
+
+    def to_table(self) -> Table:
+        table = self.model_dump()
+        return {
+            key: table[key]
+            for key in sorted(table, key=lambda key: key in Arm.model_fields or key == "arms")
+            if table[key] not in (None, {})
+        }
