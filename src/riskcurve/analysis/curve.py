@@ -36,7 +36,7 @@ class Curve:
         return any(row.get(column) is not None for rows in self.repeats for row in rows)
 
     def values(self, column: str) -> Floats:
-        """(repeats, positions), with NaN where there is no value and infinity for a diverged risk."""
+        """(repeats, positions), with NaN for no value and infinity for a diverged risk."""
         values = np.array([[row.get(column) for row in rows] for rows in self.repeats], dtype=float)
         if column.endswith(_RISKS) and self.has(column):
             diverged = [[row["status"] == "diverged" for row in rows] for rows in self.repeats]

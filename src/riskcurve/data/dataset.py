@@ -67,14 +67,16 @@ def make_dataset(source: Source, task: TaskKind | None) -> Dataset:
         ):
             if array.shape[1] != first.shape[1]:
                 raise InputError(
-                    f"{name} has {array.shape[1]} columns, but the training rows have {first.shape[1]}"
+                    f"{name} has {array.shape[1]} columns, "
+                    f"but the training rows have {first.shape[1]}"
                 )
             if _is_text(array) != _is_text(first):
                 raise InputError(
                     f"{name} and the training labels must both be text or both numbers"
                 )
     targets_of_all = np.concatenate([rows.y for rows in parts.values()])
-    task, notes = (task or source.task), ()
+    task = task or source.task
+    notes: tuple[str, ...] = ()
     if task is None:
         task, notes = _guess_task(targets_of_all)
     classes = None

@@ -30,6 +30,7 @@ def plan_text(job: Job, tasks: Sequence[Task], schedule: Schedule) -> str:
         f"Repeats: {job.study.repeats}. Points: {len(job.points):,}, of which {missing:,} to fit. "
         f"Tasks: {len(tasks):,}.",
         f"Workers: {schedule.workers}. BLAS threads in each: {schedule.threads}. "
-        f"Roughly {timedelta(seconds=round(schedule.seconds))} and {schedule.memory / 2**30:.1f} GiB.",
+        f"Roughly {timedelta(seconds=round(schedule.seconds))} "
+        f"and {schedule.memory / 2**30:.1f} GiB.",
     ]
     return printable("\n".join(lines))

@@ -31,7 +31,8 @@ def summary_text(title: str, notes: Sequence[str], curves: Sequence[Curve]) -> s
 
 def failures_text(curves: Sequence[Curve]) -> str:
     lines = [
-        f"{curve.name}, {_at(curve, row['position'])}, repeat {row['repeat']} failed: {row['failure']}"
+        f"{curve.name}, {_at(curve, row['position'])}, repeat {row['repeat']} failed: "
+        + row["failure"]
         for curve in curves
         for row in all_rows([curve])
         if row["status"] == "failed"

@@ -1,4 +1,4 @@
-"""Store by meaning, schedule by cost: keys for points, and tasks for the records that are missing."""
+"""Store by meaning, schedule by cost: keys for points, and tasks for the missing records."""
 
 import hashlib
 import heapq

@@ -77,9 +77,9 @@ def _parse(path: Path) -> Table:
 
 def _override(table: Table, dotted: str, value: Any) -> None:
     *parents, last = keys = dotted.split(".")
-    if keys[0] == "arms" and len(keys) > 2 and isinstance(arms := table.get("arms", {}), dict):
-        if keys[1] not in arms:
-            raise InputError(f"cannot set {dotted}: {unknown('arm', keys[1], arms)}")
+    arms = table.get("arms", {})
+    if keys[0] == "arms" and len(keys) > 2 and isinstance(arms, dict) and keys[1] not in arms:
+        raise InputError(f"cannot set {dotted}: {unknown('arm', keys[1], arms)}")
     place: Any = table
     for key in parents:
         slot = _slot(place, key, dotted)
