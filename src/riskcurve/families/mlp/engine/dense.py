@@ -1,0 +1,72 @@
+"""The products of a layer whose inputs are dense."""
+
+from riskcurve.families.mlp.engine.compiler import kernel
+from riskcurve.families.mlp.engine.layout import (
+    BLOCK_ROWS,
+    Floats,
+    Integers,
+    Layer,
+    offset,
+    tiled,
+)
+from riskcurve.families.mlp.engine.optimizers import Step, descend
+from riskcurve.families.mlp.engine.simd import (
+    LANES,
+    Matrix,
+    copy,
+    load,
+    multiply_add,
+    pointer,
+    prefetch,
+    store,
+    zeros,
+)
+
+
+@kernel
+def gather(table: Floats, chunk: Integers, target: Matrix) -> None:
+    """Copy the chunk's rows of a table, which is padded to whole panels, into a matrix."""
+    source, columns = pointer(table, 0), table.shape[1]
+    for row in range(len(chunk)):
+        start = chunk[row] * columns
+        ahead = chunk[min(row + 4, len(chunk) - 1)] * columns
+        for column in range(0, columns, LANES):
+            prefetch(source, ahead + column)
+            copy(target.data, offset(target, row, column), source, start + column, LANES)
+
+
+@tiled
+def multiply(
+    panel: int, panels: int, left: Matrix, weights: Matrix, result: Matrix, fan_in: int, rows: int
+) -> None:
+    """Set `result` to `left @ weights` plus the biases."""
+    for row in range(0, rows, BLOCK_ROWS):
+        total = zeros(panels, BLOCK_ROWS) + load(weights, panel, weights.height - 1, panels, 1)
+        for first in range(0, fan_in, LANES):
+            at = offset(left, row, first)
+            for lane in range(min(LANES, fan_in - first)):
+                right = load(weights, panel, first + lane, panels, 1)
+                total = multiply_add(total, left.data, at + lane, LANES, right)
+        store(result, panel, row, total)
+
+
+@tiled
+def train_weights(panel: int, panels: int, layer: Layer, rows: int, step: Step) -> None:
+    """Descend along the gradient `inputs.T @ deltas`."""
+    for column in range(0, layer.fan_in, BLOCK_ROWS):
+        gradient = zeros(panels, BLOCK_ROWS)
+        at = offset(layer.inputs, 0, column)
+        for row in range(rows):
+            delta = load(layer.deltas, panel, row, panels, 1)
+            gradient = multiply_add(gradient, layer.inputs.data, at + row * LANES, 1, delta)
+        descend(layer, panel, column, panels, BLOCK_ROWS, gradient, step)
+
+
+@kernel
+def transpose_weights(layer: Layer) -> None:
+    weights, transposed = layer.weights, layer.transposed
+    for first in range(0, layer.fan_in, LANES):
+        for unit in range(layer.units):
+            to, origin = offset(transposed, unit, first), offset(weights, first, unit)
+            for lane in range(min(LANES, layer.fan_in - first)):
+                transposed.data[to + lane] = weights.data[origin + lane * LANES]

@@ -1,0 +1,192 @@
+"""The engine's Python face: checks the arguments, and lays the net and the data out for it."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from riskcurve.families.mlp.engine import sparse
+from riskcurve.families.mlp.engine.activations import ACTIVATIONS
+from riskcurve.families.mlp.engine.epochs import Data, Net, Settings, run_epochs, shuffle
+from riskcurve.families.mlp.engine.layout import (
+    CHUNK_HEIGHT,
+    Floats,
+    Integers,
+    Placement,
+    panels_for,
+    weights_height,
+)
+from riskcurve.families.mlp.engine.losses import OBJECTIVES
+from riskcurve.families.mlp.engine.optimizers import OPTIMIZERS
+from riskcurve.families.mlp.engine.simd import LANES
+
+# Weights (inputs, outputs) and biases (outputs,) of each hidden layer, then of the output layer.
+Layers: TypeAlias = list[tuple[Floats, Floats]]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides a training step, apart from the learning rate.
+
+    The squared loss is the mean of (f - y)² over batch and outputs, the squared hinge that of
+    ½·max(0, 1 - (2y - 1)·f)², and cross-entropy the mean of -Σ y·log p over the batch. The penalty
+    l1·Σ|w| + l2·Σw² leaves the biases out. SGD sets v ← momentum·v - rate·g and w ← w + v. Adam
+    ignores `momentum`, and has PyTorch's form and defaults.
+    """
+
+    activation: Literal["relu", "sigmoid", "tanh"]
+    output: Literal["linear", "softmax"]
+    loss: Literal["squared", "cross_entropy", "squared_hinge"]
+    optimizer: Literal["sgd", "adam"]
+    momentum: float
+    batch_size: int
+    l1: float
+    l2: float
+
+    def __post_init__(self) -> None:
+        for name, value, known in (
+            ("activation", self.activation, ACTIVATIONS),
+            ("(output, loss)", (self.output, self.loss), OBJECTIVES),
+            ("optimizer", self.optimizer, OPTIMIZERS),
+        ):
+            if value not in known:
+                raise ValueError(f"{name} must be one of {known}, not {value!r}")
+        if self.batch_size < 1:
+            raise ValueError(f"batch_size must be at least 1, not {self.batch_size}")
+
+
+def batch_order(seed: int, epoch: int, n: int) -> Integers:
+    """Return the order in which a trainer with this seed visits its n rows. Epochs count from 0."""
+    order = np.zeros(n, np.int64)
+    shuffle(order, int(seed), int(epoch))
+    return order
+
+
+class Trainer:
+    """Trains a copy of `layers` on inputs X (n, d) and targets Y (n, K), in float32.
+
+    On one machine the result depends on the arguments alone, bit for bit, however the epochs are
+    split between calls. Cross-entropy needs each row of Y to sum to one.
+    """
+
+    def __init__(
+        self, layers: Layers, X: ArrayLike, Y: ArrayLike, recipe: Recipe, seed: int
+    ) -> None:
+        inputs, targets = np.ascontiguousarray(X, np.float32), np.asarray(Y, np.float32)
+        _check_shapes(layers, inputs, targets)
+        n, columns = inputs.shape
+        sparse_inputs = sparse.compress(inputs)
+        self.epoch = 0
+        self._data = Data(
+            dense_inputs=_pad_to_panels(inputs[:0] if sparse_inputs else inputs),
+            sparse_inputs=sparse_inputs or sparse.no_rows(),
+            targets=_pad_to_panels(targets),
+            labels=targets.argmax(axis=1),
+        )
+        self._settings = Settings(
+            activation=ACTIVATIONS.index(recipe.activation),
+            objective=OBJECTIVES.index((recipe.output, recipe.loss)),
+            optimizer=OPTIMIZERS.index(recipe.optimizer),
+            momentum=float(recipe.momentum),
+            batch_size=int(min(recipe.batch_size, n)),
+            l1=float(recipe.l1),
+            l2=float(recipe.l2),
+            seed=int(seed),
+        )
+        self._net = _lay_out(layers, sparse.empty_lists(columns if sparse_inputs else 0), n)
+
+    def train(self, epochs: int, learning_rate: float) -> tuple[NDArray[np.float64], Integers]:
+        """Train for more epochs, and return each one's mean loss and number of misclassified rows.
+
+        Both are as the forward passes of training saw them, and the loss leaves the penalty out.
+        A net that has diverged has a loss that is not finite.
+        """
+        losses, mistakes = np.zeros(epochs), np.zeros(epochs, np.int64)
+        rate = float(learning_rate)
+        run_epochs(self._net, self._data, self._settings, self.epoch, rate, losses, mistakes)
+        self.epoch += len(losses)
+        return losses, mistakes
+
+    def layers(self) -> Layers:
+        """Return a copy of the current weights and biases."""
+        layers = []
+        for place in map(Placement._make, self._net.placements.tolist()):
+            rows = _weights(self._net.memory, place)
+            matrix = rows.reshape(len(rows), -1)[:, : place.units]
+            layers.append((matrix[: place.fan_in].copy(), matrix[-1].copy()))
+        return layers
+
+
+def _check_shapes(layers: Layers, inputs: Floats, targets: Floats) -> None:
+    """The kernels check no bounds, so every size must be right before they start."""
+    if inputs.ndim != 2 or targets.ndim != 2 or len(inputs) != len(targets):
+        raise ValueError(f"X and Y must be (n, d) and (n, K), not {inputs.shape}, {targets.shape}")
+    sizes = [inputs.shape[1], *(np.size(biases) for _, biases in layers[:-1]), targets.shape[1]]
+    if 0 in (len(inputs), *sizes):
+        raise ValueError("X, Y and the layers must not be empty")
+    found = [(np.shape(weights), np.shape(biases)) for weights, biases in layers]
+    needed = [((fan_in, units), (units,)) for fan_in, units in itertools.pairwise(sizes)]
+    if found != needed:
+        raise ValueError(f"the layers must have the shapes {needed} to join X to Y, not {found}")
+
+
+def _lay_out(layers: Layers, lists: sparse.GroupLists, n: int) -> Net:
+    """Place every matrix in one array, and copy the weights in. Unused pages cost nothing."""
+    size = 0
+
+    def reserve(height: int, columns: int) -> int:
+        nonlocal size
+        start, size = size, size + height * panels_for(columns) * LANES
+        return start
+
+    placements = []
+    inputs = reserve(CHUNK_HEIGHT, len(layers[0][0]))
+    for weights, _ in layers:
+        fan_in, units = np.shape(weights)
+        height = weights_height(fan_in)
+        place = Placement(
+            fan_in,
+            units,
+            inputs,
+            outputs=reserve(CHUNK_HEIGHT, units),
+            deltas=reserve(CHUNK_HEIGHT, units),
+            weights=reserve(height, units),
+            transposed=reserve(weights_height(units), fan_in),
+            gradient=reserve(height, units),
+            velocity=reserve(height, units),
+            squares=reserve(height, units),
+        )
+        placements.append(place)
+        inputs = place.outputs
+    targets = reserve(CHUNK_HEIGHT, placements[-1].units)
+
+    memory = _aligned_zeros(size)
+    for place, (weights, biases) in zip(placements, layers, strict=True):
+        rows = _weights(memory, place)
+        rows[: place.fan_in] = _pad_to_panels(weights).reshape(place.fan_in, -1, LANES)
+        rows[-1] = _pad_to_panels(np.atleast_2d(biases)).reshape(-1, LANES)
+    table = np.array(placements, [(field, np.int64) for field in Placement._fields])
+    return Net(memory, table, targets, lists, np.zeros(n, np.int64))
+
+
+def _weights(memory: Floats, place: Placement) -> Floats:
+    """View a layer's weights and biases as (row, panel, lane)."""
+    height = weights_height(place.fan_in)
+    floats = memory[place.weights :][: height * panels_for(place.units) * LANES]
+    return floats.reshape(-1, height, LANES).swapaxes(0, 1)
+
+
+def _pad_to_panels(table: Floats) -> Floats:
+    rows, columns = np.shape(table)
+    width = panels_for(columns) * LANES
+    padded = _aligned_zeros(rows * width).reshape(rows, width)
+    padded[:, :columns] = table
+    return padded
+
+
+def _aligned_zeros(size: int) -> Floats:
+    """Allocate floats so that no vector straddles two cache lines."""
+    floats = np.zeros(size + LANES, np.float32)
+    return floats[-floats.ctypes.data // floats.itemsize % LANES :][:size]
