@@ -1,0 +1,279 @@
+"""Milliseconds per epoch on one core, for the MLP engine and its peers, as a Markdown table.
+
+    pip install -e ".[bench]"
+    env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE python benchmarks/mlp.py [WORD]...
+
+With words, only the cases whose names contain one of them run. Every contender trains the same
+ReLU net in float32, on 4,200 rows in shuffled batches of 256, by SGD with momentum on the squared
+loss. Set-up and compilation are not timed. The contenders take turns, and each one's fastest turn
+counts.
+"""
+
+# ruff: noqa: E402
+import os
+
+# Libraries size their thread pools when they are imported.
+if hasattr(os, "sched_setaffinity"):
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[variable] = "1"
+os.environ |= {"KERAS_BACKEND": "jax", "JAX_PLATFORMS": "cpu"}
+os.environ.setdefault("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false")
+
+import functools
+import gzip
+import itertools
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from importlib import metadata, resources
+from typing import NamedTuple
+
+import jax
+import keras
+import numba
+import numpy as np
+import torch
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPRegressor
+
+from riskcurve.families.mlp.engine import Layers, Recipe, Trainer, batch_order
+from riskcurve.families.mlp.engine.layout import BLOCK_ROWS
+from riskcurve.families.mlp.engine.simd import (
+    LANES,
+    Matrix,
+    load,
+    multiply_add,
+    pointer,
+    store,
+    zeros,
+)
+
+ROWS, CLASSES, BATCH, RATE, MOMENTUM = 4200, 10, 256, 0.01, 0.95
+TURNS, TURN_SECONDS = 3, 0.15
+
+# Trains for a number of epochs.
+Run = Callable[[int], object]
+
+
+class Case(NamedTuple):
+    columns: int | None  # of Gaussian inputs; None is MNIST
+    width: int
+    depth: int = 1
+    target: float = 1  # the least ratio to the fastest peer
+
+    @property
+    def name(self) -> str:
+        inputs = f"dense {self.columns}" if self.columns else "MNIST"
+        return f"{inputs}, width {self.width}" + f", depth {self.depth}" * (self.depth > 1)
+
+
+MNIST_TARGETS = {4: 4, 16: 4, 21: 1, 35: 1, 50: 2.5, 100: 1, 128: 2.5, 256: 1, 512: 2, 1024: 1}
+CASES = [
+    *(Case(None, width, target=target) for width, target in MNIST_TARGETS.items()),
+    Case(None, 4096),
+    Case(None, 50, depth=5),
+    *(Case(40, width, target=2) for width in (4, 16, 64)),
+    Case(40, 512),
+    *(Case(40, width, depth=5, target=2) for width in (16, 64)),
+    Case(40, 256, depth=5),
+    *(Case(784, width, target=1.3) for width in (4, 16, 64)),
+    Case(784, 64, depth=5, target=2),
+    Case(784, 512),
+]
+
+
+def read_mnist(name: str, header: int, size: int) -> np.ndarray:
+    with gzip.open(resources.files("riskcurve") / f"data/mnist/train-{name}-ubyte.gz") as file:
+        return np.frombuffer(file.read(header + size), np.uint8, offset=header)
+
+
+def make_problem(case: Case) -> tuple[Layers, np.ndarray, np.ndarray]:
+    rng = np.random.default_rng(0)
+    if case.columns:
+        X = rng.standard_normal((ROWS, case.columns), np.float32)
+    else:
+        X = read_mnist("images-idx3", 16, ROWS * 784).reshape(ROWS, -1) / np.float32(255)
+    Y = np.eye(CLASSES, dtype=np.float32)[read_mnist("labels-idx1", 8, ROWS)]
+    layers = [
+        (np.float32(rng.uniform(-1, 1, (a, b)) * np.sqrt(6 / (a + b))), np.zeros(b, np.float32))
+        for a, b in itertools.pairwise([X.shape[1], *[case.width] * case.depth, CLASSES])
+    ]
+    return layers, X, Y
+
+
+def with_riskcurve(layers: Layers, X: np.ndarray, Y: np.ndarray) -> Run:
+    recipe = Recipe("relu", "linear", "squared", "sgd", MOMENTUM, BATCH, l1=0, l2=0)
+    return functools.partial(Trainer(layers, X, Y, recipe, seed=0).train, learning_rate=RATE)
+
+
+def with_jax(layers: Layers, X: np.ndarray, Y: np.ndarray, transposed: bool) -> Run:
+    """All epochs in one `jit` and `scan`. Its shuffles are made in advance, and not timed."""
+
+    def loss(net, x, y):
+        for index, (weights, biases) in enumerate(net):
+            x = jax.nn.relu(x) if index else x
+            x = x @ (weights.T if transposed else weights) + biases
+        return ((x - y) ** 2).mean()
+
+    @jax.jit
+    def train(state, X, Y, orders):
+        def step(state, batch):
+            net, velocity = state
+            x, y = (table.at[batch].get(mode="promise_in_bounds") for table in (X, Y))
+            value, gradient = jax.value_and_grad(loss)(net, x, y)
+            velocity = jax.tree.map(lambda v, g: MOMENTUM * v - RATE * g, velocity, gradient)
+            return (jax.tree.map(jax.numpy.add, net, velocity), velocity), value
+
+        def epoch(state, order):
+            whole = ROWS - ROWS % BATCH
+            state, values = jax.lax.scan(step, state, order[:whole].reshape(-1, BATCH))
+            state, last = step(state, order[whole:])
+            return state, values.sum() + last
+
+        return jax.lax.scan(epoch, state, orders)
+
+    @functools.cache
+    def orders(epochs):
+        return jax.device_put(np.uint32([batch_order(0, epoch, ROWS) for epoch in range(epochs)]))
+
+    net = [(weights.T.copy() if transposed else weights, biases) for weights, biases in layers]
+    state, X, Y = jax.device_put(((net, jax.tree.map(np.zeros_like, net)), X, Y))
+    return lambda epochs: jax.block_until_ready(train(state, X, Y, orders(epochs)))
+
+
+def with_torch(layers: Layers, X: np.ndarray, Y: np.ndarray) -> Run:
+    modules = []
+    for weights, biases in layers:
+        linear = torch.nn.Linear(*weights.shape)
+        linear.load_state_dict({"weight": torch.tensor(weights.T), "bias": torch.tensor(biases)})
+        modules += [linear, torch.nn.ReLU(inplace=True)]
+    net = torch.nn.Sequential(*modules[:-1])
+    optimizer = torch.optim.SGD(net.parameters(), RATE, MOMENTUM, fused=True)
+    X, Y = torch.tensor(X), torch.tensor(Y)
+
+    def run(epochs):
+        for _ in range(epochs):
+            for batch in torch.randperm(ROWS).split(BATCH):
+                optimizer.zero_grad()
+                x, y = X.index_select(0, batch), Y.index_select(0, batch)
+                torch.nn.functional.mse_loss(net(x), y).backward()
+                optimizer.step()
+
+    return run
+
+
+def with_keras(layers: Layers, X: np.ndarray, Y: np.ndarray) -> Run:
+    hidden = [keras.layers.Dense(len(biases), "relu") for _, biases in layers[:-1]]
+    model = keras.Sequential([keras.Input(X.shape[1:]), *hidden, keras.layers.Dense(CLASSES)])
+    model.set_weights(list(itertools.chain(*layers)))
+    model.compile(keras.optimizers.SGD(RATE, MOMENTUM), "mse", jit_compile=True)
+    return lambda epochs: model.fit(X, Y, BATCH, epochs, verbose=0)
+
+
+def with_sklearn(layers: Layers, X: np.ndarray, Y: np.ndarray) -> Run:
+    """It draws its own initial weights, and its loss differs from the others' by a factor."""
+    model = MLPRegressor(
+        hidden_layer_sizes=[len(biases) for _, biases in layers[:-1]],
+        solver="sgd",
+        alpha=0,
+        batch_size=BATCH,
+        learning_rate_init=RATE * 2 / CLASSES,
+        momentum=MOMENTUM,
+        nesterovs_momentum=False,
+        n_iter_no_change=10**9,
+        random_state=0,
+    )
+    return lambda epochs: model.set_params(max_iter=epochs).fit(X, Y)
+
+
+# A contender with several forms is credited with its fastest.
+CONTENDERS = {
+    "riskcurve": [with_riskcurve],
+    "JAX": [functools.partial(with_jax, transposed=flag) for flag in (False, True)],
+    "PyTorch": [with_torch],
+    "Keras": [with_keras],
+    "scikit-learn": [with_sklearn],
+}
+
+
+def seconds(run: Run, count: int) -> float:
+    start = time.perf_counter()
+    run(count)
+    return time.perf_counter() - start
+
+
+def seconds_per_epoch(layers: Layers, X: np.ndarray, Y: np.ndarray) -> dict[str, float]:
+    entries = []
+    for name, forms in CONTENDERS.items():
+        for form in forms:
+            run = form(layers, X, Y)
+            run(1)
+            epochs = max(2, round(TURN_SECONDS / seconds(run, 1)))
+            entries.append((name, run, epochs))
+    best = dict.fromkeys(CONTENDERS, np.inf)
+    # JAX compiles again for the new number of epochs, so it needs the extra turn.
+    for _, (name, run, epochs) in itertools.product(range(TURNS + 1), entries):
+        best[name] = min(best[name], seconds(run, epochs) / epochs)
+    return best
+
+
+def multiply_adds_per_epoch(layers: Layers, X: np.ndarray) -> int:
+    """Count what the products need: none for zero inputs, padding or the inputs' own gradient."""
+    first = 2 * np.count_nonzero(X) * layers[0][0].shape[1]
+    return first + 3 * ROWS * sum(weights.size for weights, _ in layers[1:])
+
+
+@numba.njit
+def _spin(floats: np.ndarray, count: int) -> None:
+    matrix = Matrix(pointer(floats, 0), BLOCK_ROWS)
+    total, right = (
+        zeros(3, BLOCK_ROWS) + load(matrix, 0, 0, 3, BLOCK_ROWS),
+        load(matrix, 0, 0, 3, 1),
+    )
+    for _ in range(count):
+        total = multiply_add(total, matrix.data, 0, 0, right)
+    store(matrix, 0, 0, total)
+
+
+def peak_multiply_adds() -> float:
+    """Measure multiply-adds per second when every operand is in a register."""
+    floats, count = np.zeros(3 * BLOCK_ROWS * LANES, np.float32), 10**7
+    return (
+        floats.size
+        * count
+        / min(seconds(functools.partial(_spin, floats), count) for _ in range(5))
+    )
+
+
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main(words: list[str]) -> None:
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    peak = peak_multiply_adds()
+    libraries = ("numba", "jax", "torch", "keras", "scikit-learn")
+    print(", ".join(f"{name} {metadata.version(name)}" for name in libraries), end=". ")
+    print(f"Peak: {peak / 1e9:.0f} billion float32 multiply-adds a second, in {LANES} lanes.\n")
+    header = ["ms per epoch", *CONTENDERS, "ratio to fastest peer", "target", "share of peak"]
+    print_row(*header)
+    print_row("---", *["--:"] * (len(header) - 1))
+    for case in CASES:
+        if words and not any(word in case.name for word in words):
+            continue
+        layers, X, Y = make_problem(case)
+        ours, *peers = seconds_per_epoch(layers, X, Y).values()
+        ratio = min(peers) / ours
+        print_row(
+            case.name,
+            *(f"{1000 * value:.2f}" for value in (ours, *peers)),
+            f"{ratio:.1f}",
+            f"{case.target:g}" + " (missed)" * (ratio < case.target),
+            f"{multiply_adds_per_epoch(layers, X) / ours / peak:.0%}",
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
