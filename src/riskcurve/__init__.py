@@ -12,10 +12,12 @@ if TYPE_CHECKING:
         Polynomial,
         ReluFeatures,
     )
+    from riskcurve.families.mlp.estimator import MLP
     from riskcurve.result import Result
 
 __version__ = "0.1.0"
 __all__ = [
+    "MLP",
     "FourierFeatures",
     "InputError",
     "Linear",
@@ -32,6 +34,7 @@ _HOMES = {
     "api": ("load", "run", "sweep"),
     "errors": ("InputError",),
     "families.linear.estimators": ("FourierFeatures", "Linear", "Polynomial", "ReluFeatures"),
+    "families.mlp.estimator": ("MLP",),
     "result": ("Result",),
 }
 

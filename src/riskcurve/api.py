@@ -51,6 +51,8 @@ def sweep(
     seed: int = 0,
     measures: Sequence[str] = (),
     arms: Mapping[str, Mapping[str, Any]] | None = None,
+    claims: Sequence[Mapping[str, Any]] = (),
+    extrapolation: Mapping[str, Any] | None = None,
     title: str = "",
     validation: tuple[Any, Any] | None = None,
     test: tuple[Any, Any] | None = None,
@@ -92,6 +94,8 @@ def sweep(
         "model": model.settings(),
         "sweep": over,
         "arms": arms or {},
+        "claims": claims,
+        "extrapolation": extrapolation,
     }
     return _run(read_study(table), Datasets(arrays), out, jobs, progress)
 

@@ -3,18 +3,14 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from riskcurve.analysis.curve import Curve, assemble_curves
-from riskcurve.analysis.selection import CRITERIA, selected_index
+from riskcurve.analysis.selection import CRITERIA, best_of
 from riskcurve.analysis.summary import summarise
 from riskcurve.data.sources import Datasets
-from riskcurve.data.splits import draw_splits
 from riskcurve.errors import InputError, unknown
-from riskcurve.report.exports import all_rows, results_csv, strict_json
+from riskcurve.report.exports import all_rows, csv_text, learning_rows, strict_json
 from riskcurve.report.terminal import summary_text
 from riskcurve.runner.folder import write_file
 from riskcurve.runner.store import Store
@@ -46,12 +42,19 @@ class Result:
         return pd.DataFrame(all_rows(self.curves))
 
     @cached_property
+    def learning_curves(self) -> "pd.DataFrame":
+        """For nets, a row for each arm, repeat, grid point and measured epoch."""
+        import pandas as pd
+
+        return pd.DataFrame(learning_rows(self.curves))
+
+    @cached_property
     def summary(self) -> dict[str, Any]:
-        """The threshold, candidate peak and selected sizes of each arm."""
+        """The threshold, candidate peak and selected sizes of each arm, and the claims."""
         return summarise(self.study, self._notes, self.curves)
 
     def __repr__(self) -> str:
-        return summary_text(self.study["title"], self._notes, self.curves)
+        return summary_text(self.study, self._notes, self.curves)
 
     def plot(
         self,
@@ -60,10 +63,10 @@ class Result:
         arms: Sequence[str] | str | None = None,
     ) -> "Axes":
         """Draw column `y` (by default the test and training risk) on `ax`, or on new axes."""
-        from riskcurve.report import figures
+        from riskcurve.report import panels
 
         curves = self._curves_of([arms] if isinstance(arms, str) else arms)
-        if len(figures.by_axis(curves)) > 1:
+        if len({curve.along for curve in curves}) > 1:
             raise InputError("these arms run along different axes; choose some with arms=[...]")
         numeric = list(self.table.select_dtypes("number"))
         if y is not None and y not in numeric:
@@ -72,8 +75,8 @@ class Result:
             import matplotlib.pyplot as plt
 
             ax = plt.subplots(figsize=(6, 4), layout="constrained")[1]
-        column = y or figures.default_column(curves)
-        figures.add_legend(ax, figures.draw_panel(ax, curves, column, curves))
+        entries = panels.draw_panel(ax, curves, y or panels.risk_column(curves), curves, self.study)
+        panels.add_legend(ax, entries)
         return ax
 
     def select(self, criterion: str = "validation", arm: str | None = None) -> Any:
@@ -81,36 +84,20 @@ class Result:
 
         It is the best of all arms, unless `arm` names one.
         """
+        from riskcurve.refit import refit
+
         if criterion not in CRITERIA:
             raise InputError(unknown("criterion", criterion, CRITERIA))
-        among = self._curves_of(None if arm is None else [arm])
-        picks = [
-            (curve.centre(CRITERIA[criterion])[index], number, index)
-            for number, curve in enumerate(self.curves)
-            if any(curve is each for each in among)
-            and (index := selected_index(curve, criterion)) is not None
-        ]
-        if not picks:
+        pick = best_of(self._curves_of(None if arm is None else [arm]), criterion)
+        if pick is None:
             remedy = "validation_size" if criterion == "validation" else f'measures=["{criterion}"]'
             raise InputError(f"no {criterion} risk was measured; run again with {remedy} set")
-        _, number, index = min(picks)
-        point = expand(Study.from_table(self.study), self._datasets)[number].steps[index].points[0]
+        planned = expand(Study.from_table(self.study), self._datasets)[self.curves.index(pick[0])]
+        point = planned.steps[pick[1]].points[0]
         dataset = self._datasets[point.data]
         if self.folder and dataset.fingerprint not in self._data_hashes:
             raise InputError(f"{dataset.name} has changed since this study ran; run it again")
-        unscaled = point.data.model_copy(update={"scale": False})
-        X, Y, labels = draw_splits(dataset, unscaled, point.seed, point.repeat).train
-        estimator = resolve_name(point.model.estimator)()
-        settings = point.model.__dict__ | {"task": dataset.task, "random_state": point.model_seed}
-        estimator.set_params(**{key: settings[key] for key in estimator.get_params()})
-        if point.data.scale:
-            from sklearn.pipeline import make_pipeline
-            from sklearn.preprocessing import StandardScaler
-
-            estimator = make_pipeline(StandardScaler(), estimator)
-        if dataset.classes is not None:
-            return estimator.fit(X, dataset.classes[labels])
-        return estimator.fit(X, np.squeeze(Y, 1) if Y.shape[1] == 1 else Y)
+        return refit(point, self._datasets)
 
     def write_report(self) -> None:
         """Write the tables and figures of the result folder."""
@@ -121,9 +108,15 @@ class Result:
         if self.folder is None:
             raise InputError("this result has no folder; run it with out=...")
         write_file(self.folder / "study.toml", tomlkit.dumps(self.study))
-        write_file(self.folder / "results.csv", results_csv(self.curves))
+        write_file(self.folder / "results.csv", csv_text(all_rows(self.curves)))
         write_file(self.folder / "summary.json", strict_json(self.summary))
-        for name, content in figure_files(self.study["title"], self.curves):
+        if learning := learning_rows(self.curves):
+            write_file(self.folder / "learning_curves.csv", csv_text(learning))
+        else:
+            # Those of an earlier study here would pass for this one's. Its records stay stored.
+            for name in ("learning_curves.csv", "figures/learning.png", "figures/learning.pdf"):
+                (self.folder / name).unlink(missing_ok=True)
+        for name, content in figure_files(self.study, self.curves):
             write_file(self.folder / "figures" / name, content)
 
     def _curves_of(self, arms: Sequence[str] | None) -> list[Curve]:

@@ -1,15 +1,20 @@
 """Strict, immutable settings whose errors read as one plain sentence."""
 
+import math
 import reprlib
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from riskcurve.errors import InputError, unknown
 
 Count = Annotated[int, Field(ge=1, le=10**9)]
+CountOrInf = Annotated[
+    Count | Annotated[float, Field(ge=math.inf)],
+    BeforeValidator(lambda value: math.inf if value == "inf" else value),
+]
 Whole = Annotated[int, Field(ge=0, le=10**9)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]

@@ -8,21 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from riskcurve.arrays import Floats
-from riskcurve.measures import FIT
+from riskcurve.arrays import Array, Floats
+from riskcurve.measures import FIT, LEARNING
 
 Row = dict[str, Any]
 _RISKS = ("_mse", "_loss")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Curve:
     arm: str
     settings: dict[str, Any]  # the values of further swept keys
     axis: str
     labels: list[str] | None  # for an axis that is not numbers
+    is_capacity: bool
     expected_threshold: int | None
+    loss: str | None  # the one that every point trained on, if they agree
     repeats: list[list[Row]]  # for each repeat, a row at each position
+    learning: list[list[list[Row]]]  # for each repeat and position, a row at some epochs
 
     @property
     def name(self) -> str:
@@ -32,6 +35,15 @@ class Curve:
     def positions(self) -> list[float]:
         return [row["position"] for row in self.repeats[0]]
 
+    @property
+    def along(self) -> tuple[str, ...]:
+        """Curves that are equal in this can share a horizontal axis."""
+        return self.axis, *(self.labels or ())
+
+    def risk(self, split: str) -> str:
+        """The column to judge by: the loss trained on, unless that changes along the curve."""
+        return f"{split}_mse" if self.loss in (None, "squared") else f"{split}_loss"
+
     def has(self, column: str) -> bool:
         return any(row.get(column) is not None for rows in self.repeats for row in rows)
 
@@ -39,9 +51,11 @@ class Curve:
         """(repeats, positions), with NaN for no value and infinity for a diverged risk."""
         values = np.array([[row.get(column) for row in rows] for rows in self.repeats], dtype=float)
         if column.endswith(_RISKS) and self.has(column):
-            diverged = [[row["status"] == "diverged" for row in rows] for rows in self.repeats]
-            values[np.isnan(values) & diverged] = np.inf
+            values[np.isnan(values) & self.diverged()] = np.inf
         return values
+
+    def diverged(self) -> Array:
+        return np.array([[row["status"] == "diverged" for row in rows] for rows in self.repeats])
 
     def centre(self, column: str) -> Floats:
         """The median, since risks near a peak are heavy-tailed; for error rates, the mean."""
@@ -88,13 +102,18 @@ def assemble_curves(
             **values,
         }
 
-    return [
-        Curve(
-            **{key: value for key, value in curve.items() if key != "steps"},
-            repeats=[
-                [row(curve["arm"], repeat, step) for step in curve["steps"]]
-                for repeat in range(layout["study"]["repeats"])
-            ],
+    def learning(key: str) -> list[Row]:
+        return records[key, LEARNING]["rows"] if (key, LEARNING) in records else []
+
+    curves = []
+    for curve in layout["curves"]:
+        steps = curve["steps"]
+        repeats = range(len(steps[0]["keys"]))
+        curves.append(
+            Curve(
+                **{key: value for key, value in curve.items() if key != "steps"},
+                repeats=[[row(curve["arm"], repeat, step) for step in steps] for repeat in repeats],
+                learning=[[learning(step["keys"][repeat]) for step in steps] for repeat in repeats],
+            )
         )
-        for curve in layout["curves"]
-    ]
+    return curves

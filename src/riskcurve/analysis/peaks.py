@@ -11,17 +11,17 @@ ROUNDING_LEVEL = 1e-20  # of the first position's risk, below which ups and down
 
 def measured_threshold(curve: Curve) -> float | None:
     """The first position at which most repeats interpolate; along the training size, the last."""
-    if curve.expected_threshold is None:
+    if not curve.is_capacity:
         return None
     interpolating = np.flatnonzero(curve.centre("interpolates") >= 0.5)
     if not len(interpolating):
         return None
-    return curve.positions[interpolating[-1 if curve.axis == "train_size" else 0]]
+    return curve.positions[int(interpolating[-1 if curve.axis == "train_size" else 0])]
 
 
 def candidate_peak(curve: Curve) -> float | None:
     """Where the median test loss stands highest above the lowest points on both sides of it."""
-    index = None if curve.labels else highest_bump(curve.centre("test_loss"))
+    index = None if curve.labels else highest_bump(curve.centre(curve.risk("test")))
     return None if index is None else curve.positions[index]
 
 

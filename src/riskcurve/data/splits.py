@@ -24,11 +24,18 @@ class Shape(NamedTuple):
     outputs: int
     task: TaskKind
 
+    def check_parent(self, parent: "Shape") -> None:
+        if (self.inputs, self.outputs) != (parent.inputs, parent.outputs):
+            raise InputError("reuse needs the same inputs and outputs as the fit before")
+
 
 class Split(NamedTuple):
     X: Floats  # (rows, inputs)
     Y: Floats  # (rows, outputs): targets, or one-hot classes
     labels: Array | None  # class numbers
+
+    def take(self, rows: Array) -> "Split":
+        return Split(self.X[rows], self.Y[rows], None if self.labels is None else self.labels[rows])
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ FAMILIES = {
     "relu_features": "riskcurve.families.linear.models:ReluModel",
     "fourier_features": "riskcurve.families.linear.models:FourierModel",
     "polynomial": "riskcurve.families.linear.models:PolynomialModel",
+    "mlp": "riskcurve.families.mlp.model:MlpModel",
 }
 
 

@@ -1,5 +1,6 @@
 """The scikit-learn interface that all families share."""
 
+from contextlib import suppress
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from riskcurve.arrays import Array, Floats
 from riskcurve.data.settings import TaskKind
-from riskcurve.data.splits import Split, Splits, one_hot
+from riskcurve.data.splits import Shape, Split, Splits, one_hot
 from riskcurve.errors import InputError, unknown
 from riskcurve.families import family_named
+from riskcurve.families.model import Model, State
 from riskcurve.settings import plain
 
 
@@ -34,18 +36,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return {"family": self.family, **plain(given)}
 
     def fit(self, X: Any, y: Any) -> Self:
-        train = self._training_rows(X, y)
-        settings = self.settings()
-        settings.pop("random_state", None)
-        seed = plain(getattr(self, "random_state", 0))
-        if not isinstance(seed, int):
-            seed = int(check_random_state(seed).randint(2**31))
-        model = family_named(self.family).parse(settings, "model")
-        model.check(Splits(train, train, train).shape)
-        self.function_, attributes = model.fit(train, seed)
-        for name, value in attributes.items():
-            setattr(self, f"{name}_", value)
-        return self
+        train = self._rows(X, y, reset=True)
+        return self._fit(train, train, self._seed())
 
     def predict(self, X: Any) -> Array:
         outputs = self._outputs(X)
@@ -78,13 +70,40 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _classifies(self) -> bool:
         return isinstance(self.task, str) and self.task == "classification"
 
-    def _training_rows(self, X: Any, y: Any) -> Split:
+    def _fit(self, train: Split, validation: Split, seed: int) -> Self:
+        splits, settings = Splits(train, validation, train), self.settings()
+        settings.pop("random_state", None)
+        _, model = family_named(self.family).parse(settings, "model").spelled_out(splits.shape)
+        model.check(splits.shape)
+        parent = None
+        if model.reuses and hasattr(self, "_last"):
+            with suppress(InputError):  # a model that cannot grow from the last starts afresh
+                model.check_parent(self._last[0])
+                splits.shape.check_parent(self._last[1])
+                parent = self._last[2]
+        self.function_, attributes, state = model.fit(splits, seed, parent)
+        self._last: tuple[Model, Shape, State | None] = model, splits.shape, state
+        for name, value in attributes.items():
+            setattr(self, f"{name}_", value)
+        return self
+
+    def _seed(self) -> int:
+        seed = plain(getattr(self, "random_state", 0))
+        return seed if isinstance(seed, int) else int(check_random_state(seed).randint(2**31))
+
+    def _rows(self, X: Any, y: Any, reset: bool) -> Split:
+        """Check and encode rows. The training rows `reset` the columns and the classes."""
         if self.task not in (None, "classification", "regression"):
             raise InputError(unknown("task", self.task, ["classification", "regression"]))
-        X, y = validate_data(self, X, y, dtype=np.float64, multi_output=not self._classifies())
+        many = not self._classifies()
+        X, y = validate_data(self, X, y, dtype=np.float64, multi_output=many, reset=reset)
         if self._classifies():
             check_classification_targets(y)
-            self.classes_, labels = np.unique(y, return_inverse=True)
+            if reset:
+                self.classes_ = np.unique(y)
+            elif len(unseen := np.setdiff1d(y, self.classes_)):
+                raise InputError(f"no training row has the class {unseen.tolist()[0]!r}")
+            labels = np.searchsorted(self.classes_, y)
             return Split(X, one_hot(labels, len(self.classes_)), labels)
         self._flat_targets = y.ndim == 1
         try:

@@ -2,15 +2,16 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
-from riskcurve.arrays import Floats
-from riskcurve.data.splits import Shape, Split, Splits
+from riskcurve.arrays import Array, Floats
+from riskcurve.data.splits import Shape, Splits
 from riskcurve.settings import Seed, Settings, must_be
 
 Values = dict[str, Any]  # result columns
 Outcome = dict[str, Values]  # the values of each measure
+State = Mapping[str, Array]  # what a fit hands on to one that reuses it
 
 
 class Cost(NamedTuple):
@@ -29,6 +30,7 @@ class Trained(NamedTuple):
 
     function: Callable[[Floats], Floats]
     attributes: Values
+    state: State | None = None
 
 
 class Model(Settings):
@@ -38,10 +40,29 @@ class Model(Settings):
     random_state: Seed | None = must_be("a whole number from 0", None)
 
     capacities: ClassVar[tuple[str, ...]]  # the settings whose grid may be "auto"
+    usual_grids: ClassVar[dict[str, list[int]]] = {}  # where "auto" does not follow the threshold
+    measures: ClassVar[tuple[str, ...]] = ()  # those that `run` can take
+    columns: ClassVar[tuple[str, ...]]  # the numbers that `run` adds to every family's
     estimator: ClassVar[str]  # the scikit-learn face of the family, as "module:Class"
+
+    @property
+    def trained_loss(self) -> str:
+        return "squared"
+
+    @property
+    def reuses(self) -> bool:
+        """Whether the fit starts from that of the point before it on its curve."""
+        return False
 
     @abstractmethod
     def n_params(self, shape: Shape) -> float: ...
+
+    def spelled_out(self, shape: Shape) -> tuple[int, Self]:
+        """These settings without shorthand, and which of the stages that it stands for they are."""
+        return 0, self
+
+    def check_parent(self, parent: "Model") -> None:
+        """Raise InputError if this model cannot start from a fit of `parent`."""
 
     def check(self, shape: Shape) -> None:
         """Raise InputError if these settings cannot be fitted to data of this shape."""
@@ -61,10 +82,15 @@ class Model(Settings):
     @classmethod
     @abstractmethod
     def run(
-        cls, models: Sequence[Self], splits: Splits, seed: int, measures: Collection[str]
+        cls,
+        models: Sequence[Self],
+        splits: Splits,
+        seed: int,
+        measures: Collection[str],
+        parent: State | None,
     ) -> list[Outcome]:
         """Fit and measure one batch."""
 
     @abstractmethod
-    def fit(self, train: Split, seed: int) -> Trained:
+    def fit(self, splits: Splits, seed: int, parent: State | None) -> Trained:
         """Fit this model alone, to the function that `run` measures."""

@@ -16,8 +16,19 @@ def all_rows(curves: Iterable[Curve]) -> list[Row]:
     return [row for curve in curves for rows in curve.repeats for row in rows]
 
 
-def results_csv(curves: Sequence[Curve]) -> str:
-    rows, text = all_rows(curves), io.StringIO()
+def learning_rows(curves: Iterable[Curve]) -> list[Row]:
+    return [
+        {"arm": curve.arm, **curve.settings, "repeat": row["repeat"], "position": row["position"]}
+        | measured
+        for curve in curves
+        for rows, histories in zip(curve.repeats, curve.learning, strict=True)
+        for row, history in zip(rows, histories, strict=True)
+        for measured in history
+    ]
+
+
+def csv_text(rows: Sequence[Row]) -> str:
+    text = io.StringIO()
     columns = list(dict.fromkeys(column for row in rows for column in row))
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)

@@ -19,7 +19,8 @@ def plan_text(job: Job, tasks: Sequence[Task], schedule: Schedule) -> str:
             grid = [*grid[:5], "...", *grid[-5:]]
         last = curve.steps[-1].points[0]
         lines += [
-            f"{curve_name(curve.arm, curve.settings)}: {last.model.family}, {last.shape.task}",
+            f"{curve_name(curve.arm, curve.settings)}: {last.model.family}, {last.shape.task}, "
+            f"repeats: {len(curve.steps[0].points)}",
             f"  rows: {last.shape.train:,} train, {last.shape.validation:,} validation, "
             f"{last.shape.test:,} test",
             f"  {curve.axis}: {', '.join(grid)}",
@@ -27,8 +28,7 @@ def plan_text(job: Job, tasks: Sequence[Task], schedule: Schedule) -> str:
     missing = sum(len(task.points) for task in tasks)
     lines += [
         *(f"Note: {note}" for note in job.notes()),
-        f"Repeats: {job.study.repeats}. Points: {len(job.points):,}, of which {missing:,} to fit. "
-        f"Tasks: {len(tasks):,}.",
+        f"Points: {len(job.points):,}, of which {missing:,} to fit. Tasks: {len(tasks):,}.",
         f"Workers: {schedule.workers}. BLAS threads in each: {schedule.threads}. "
         f"Roughly {timedelta(seconds=round(schedule.seconds))} "
         f"and {schedule.memory / 2**30:.1f} GiB.",

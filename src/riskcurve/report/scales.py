@@ -12,6 +12,7 @@ from riskcurve.analysis.curve import Curve
 from riskcurve.arrays import Floats
 
 LOG_RATIO = 30  # a wider range than this gets a log axis
+BAND_ROOM = 1.3  # a linear axis ends within this factor of the highest centre
 DECADES_BELOW_TEST = 2  # how far down a log axis follows the training risk towards zero
 
 
@@ -77,7 +78,9 @@ def fit_vertical(ax: Axes, leading: Floats, following: Floats, rate: bool) -> No
         ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:.3g}%"))
     leading, following = (each[np.isfinite(each) & (each > 0)] for each in (leading, following))
     if rate or not len(leading) or leading.max() < LOG_RATIO / 3 * leading.min():
-        ax.set_ylim(bottom=-0.02 * ax.get_ylim()[1])
+        top = min(ax.get_ylim()[1], BAND_ROOM * leading.max()) if len(leading) else 1
+        top = max(top, 1.05 * following.max(initial=0))
+        ax.set_ylim(-0.02 * top, top)
         return
     lowest = max(following.min(initial=leading.min()), leading.min() / 10**DECADES_BELOW_TEST)
     highest = max(leading.max(), following.max(initial=0))

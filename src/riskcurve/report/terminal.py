@@ -2,9 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from riskcurve.analysis.claims import check_claims
 from riskcurve.analysis.curve import Curve
+from riskcurve.analysis.limits import LEAST_POSITIONS
 from riskcurve.analysis.summary import describe
 from riskcurve.report.exports import all_rows
 
@@ -12,11 +15,13 @@ MOST_CURVES = 12
 MOST_FAILURES = 5
 
 
-def summary_text(title: str, notes: Sequence[str], curves: Sequence[Curve]) -> str:
-    blocks = [title] if title else []
-    blocks += [_curve_text(curve) for curve in curves[:MOST_CURVES]]
+def summary_text(study: Mapping[str, Any], notes: Sequence[str], curves: Sequence[Curve]) -> str:
+    blocks = [study["title"]] if study["title"] else []
+    blocks += [_curve_text(curve, describe(curve, study)) for curve in curves[:MOST_CURVES]]
     if len(curves) > MOST_CURVES:
         blocks.append(f"{len(curves) - MOST_CURVES} more curves are in summary.json.")
+    if claims := check_claims(study.get("claims", []), curves):
+        blocks.append("\n".join(["Claims", *map(_claim_text, claims)]))
     statuses = Counter(row["status"] for row in all_rows(curves))
     remarks = [f"Note: {note}" for note in notes]
     remarks += [
@@ -31,7 +36,7 @@ def summary_text(title: str, notes: Sequence[str], curves: Sequence[Curve]) -> s
 
 def failures_text(curves: Sequence[Curve]) -> str:
     lines = [
-        f"{curve.name}, {_at(curve, row['position'])}, repeat {row['repeat']} failed: "
+        f"{curve.name}, {position_text(curve, row['position'])}, repeat {row['repeat']} failed: "
         + row["failure"]
         for curve in curves
         for row in all_rows([curve])
@@ -50,18 +55,38 @@ def number(value: float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:g}"
 
 
-def _curve_text(curve: Curve) -> str:
-    found, lines = describe(curve), {}
-    if (counted := curve.expected_threshold) is not None:
-        measured = "not reached" if found["threshold"] is None else _at(curve, found["threshold"])
-        lines["threshold"] = f"{measured} (by counting: {number(counted)})"
+def _claim_text(claim: Mapping[str, Any]) -> str:
+    if (measured := claim["measured"]) is None:
+        return f"  not tested  {claim['text']} ({claim['reason']})"
+    factor = "" if measured["factor"] == 1 else f"{measured['factor']:g} x "
+    sign, verdict = (">", "holds") if claim["holds"] else ("<=", "fails")
+    return (
+        f"  {verdict:<12}{claim['text']} "
+        f"({measured['larger']:.3g} {sign} {factor}{measured['smaller']:.3g}; "
+        f"true in {measured['repeats_that_agree']} of {measured['repeats']} repeats)"
+    )
+
+
+def _curve_text(curve: Curve, found: Mapping[str, Any]) -> str:
+    lines = {}
+    if curve.is_capacity:
+        counted, measured = curve.expected_threshold, found["threshold"]
+        lines["threshold"] = "not reached" if measured is None else position_text(curve, measured)
+        lines["threshold"] += "" if counted is None else f" (by counting: {number(counted)})"
     lines["candidate peak"] = _scored(curve, found["peak"])
     for criterion, position in found["selected"].items():
         lines[f"{criterion} picks"] = _scored(curve, position)
+    if law := found.get("extrapolation"):
+        lines["extrapolation"] = (
+            f"{law['column']} tends to {law['limit']:.3g} ({law['low']:.3g} to {law['high']:.3g}), "
+            f"if the power law fitted up to {law['end']:,g} goes on"
+        )
+    elif "extrapolation" in found:
+        lines["extrapolation"] = f"none: it needs {LEAST_POSITIONS} positions that fall"
     return "\n".join([curve.name, *(f"  {name:<18}{text}" for name, text in lines.items())])
 
 
-def _at(curve: Curve, position: float) -> str:
+def position_text(curve: Curve, position: float) -> str:
     return f"{curve.axis} = {curve.labels[int(position)] if curve.labels else number(position)}"
 
 
@@ -69,6 +94,7 @@ def _scored(curve: Curve, position: float | None) -> str:
     if position is None:
         return "none"
     index = curve.positions.index(position)
-    mse, error = (curve.centre(column)[index] for column in ("test_mse", "test_error"))
+    column = curve.risk("test")
+    risk, error = (curve.centre(each)[index] for each in (column, "test_error"))
     rate = "" if math.isnan(error) else f", error {error:.1%}"
-    return f"{_at(curve, position)} (test mse {mse:.3g}{rate})"
+    return f"{position_text(curve, position)} ({column.replace('_', ' ')} {risk:.3g}{rate})"

@@ -1,13 +1,14 @@
 """Driving tasks through this process or a pool of workers."""
 
+import heapq
 import os
-from collections import deque
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 
 from loky import ProcessPoolExecutor
 
 from riskcurve.data.dataset import Dataset
+from riskcurve.families.model import State
 from riskcurve.runner.planner import Schedule, Task
 from riskcurve.runner.worker import Finished, run_task, start_worker
 
@@ -19,22 +20,51 @@ _THREAD_VARIABLES = (
 )
 _WORKER_DIED = "a worker process died, perhaps for lack of memory; try --jobs 1"
 
+StateOf = Callable[[str | None], State | None]
+
 
 def execute(
-    tasks: Sequence[Task], datasets: Mapping[object, Dataset], schedule: Schedule
+    tasks: Sequence[Task], datasets: Mapping[object, Dataset], schedule: Schedule, state: StateOf
 ) -> Generator[tuple[Task, Finished], None, None]:
-    """Yield each task as it finishes. Closing the generator stops the workers."""
-    waiting = deque(tasks)
-    while waiting:
+    """Yield each task as it finishes, for the caller to store its `state` for its children.
+
+    Closing the generator stops the workers.
+    """
+    queue = _Queue(tasks)
+    while queue:
         if schedule.workers == 1:
-            task = waiting.popleft()
-            yield task, run_task(task, schedule.threads, datasets)
+            task = queue.pop()
+            yield task, run_task(task, state(task.parent), schedule.threads, datasets)
+            queue.release(task)
         else:
-            yield from _until_a_worker_dies(waiting, datasets, schedule)
+            yield from _until_a_worker_dies(queue, datasets, schedule, state)
+
+
+class _Queue:
+    """The tasks whose parents have finished, in their given order."""
+
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        planned = {key for task in tasks for key in task.points}
+        self._held: dict[str | None, list[tuple[int, Task]]] = {}
+        for place, task in enumerate(tasks):
+            blocker = task.parent if task.parent in planned else None
+            self._held.setdefault(blocker, []).append((place, task))
+        self._ready = self._held.pop(None, [])
+
+    def __bool__(self) -> bool:
+        return bool(self._ready)
+
+    def pop(self) -> Task:
+        return heapq.heappop(self._ready)[1]
+
+    def release(self, finished: Task) -> None:
+        for key in finished.points:
+            for entry in self._held.pop(key, []):
+                heapq.heappush(self._ready, entry)
 
 
 def _until_a_worker_dies(
-    waiting: deque[Task], datasets: Mapping[object, Dataset], schedule: Schedule
+    queue: _Queue, datasets: Mapping[object, Dataset], schedule: Schedule, state: StateOf
 ) -> Generator[tuple[Task, Finished], None, None]:
     pool = ProcessPoolExecutor(
         schedule.workers,
@@ -42,17 +72,21 @@ def _until_a_worker_dies(
         initargs=(datasets, os.getpid()),
         env=dict.fromkeys(_THREAD_VARIABLES, str(schedule.threads)),
     )
-    running: dict[Future[Finished], Task] = {}
+    running: dict[Task, Future[Finished] | None] = {}
     try:
-        while waiting or running:
-            while waiting and len(running) < schedule.workers:
-                running[pool.submit(run_task, waiting[0], schedule.threads)] = waiting[0]
-                waiting.popleft()
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                finished = future.result()
-                yield running.pop(future), finished
+        while queue or running:
+            while queue and len(running) < schedule.workers:
+                running[task := queue.pop()] = None  # counts as lost if the pool is broken
+                running[task] = pool.submit(run_task, task, state(task.parent), schedule.threads)
+            wait(filter(None, running.values()), return_when=FIRST_COMPLETED)
+            for task, future in list(running.items()):
+                if future and future.done():
+                    yield task, future.result()
+                    del running[task]
+                    queue.release(task)
     except BrokenExecutor:
-        for task in running.values():
+        for task in running:
             yield task, Finished(dict.fromkeys(task.points, _WORKER_DIED), 0.0)
+            queue.release(task)
     finally:
         pool.shutdown(kill_workers=True)

@@ -12,6 +12,7 @@ from riskcurve.runner.machine import Machine
 from riskcurve.runner.planner import Schedule, Task, plan_tasks, point_key, schedule
 from riskcurve.runner.store import Store
 from riskcurve.study.expand import expand
+from riskcurve.study.points import Point
 from riskcurve.study.spec import Study
 
 QUIET_SECONDS = 0.2  # shorter work than this gets no progress bar
@@ -28,15 +29,18 @@ class Job:
         def identify(data: DataSettings) -> str:
             return datasets[data].fingerprint if lasting else repr(data.origin)
 
-        points = (point for curve in self.curves for step in curve.steps for point in step.points)
-        self._keys = {point: point_key(point, identify) for point in points}
+        self._keys: dict[Point, str] = {}
+        for step in (step for curve in self.curves for step in curve.steps):
+            for point in step.points:
+                parent = self._keys[point.parent] if point.parent else None
+                self._keys[point] = point_key(point, identify, parent)
         self.data_hashes = {
             dataset.fingerprint: dataset.name for dataset in datasets.loaded.values() if lasting
         }
         self.points = {key: point for point, key in self._keys.items()}
 
     def plan(self, stored: Collection[tuple[str, str]] = ()) -> tuple[list[Task], Schedule]:
-        tasks = plan_tasks(self.points, self.study.measures, stored)
+        tasks = plan_tasks(self._keys, self.study.measures, stored)
         return tasks, schedule(tasks, self._jobs, Machine.here())
 
     def notes(self) -> list[str]:
@@ -58,8 +62,8 @@ class Job:
                 from riskcurve.runner.progress import ProgressBar
 
                 bar = stack.enter_context(ProgressBar(tasks, planned))
-            finishing = stack.enter_context(closing(execute(tasks, self.datasets.loaded, planned)))
-            for task, finished in finishing:
+            finishing = execute(tasks, self.datasets.loaded, planned, store.state)
+            for task, finished in stack.enter_context(closing(finishing)):
                 store.add(finished.outcomes)
                 if bar:
                     bar.advance(task, finished.seconds)

@@ -15,7 +15,7 @@ def make_layout(
     notes: Sequence[str],
     data_hashes: Mapping[str, str],
 ) -> dict[str, Any]:
-    swept = list(dict.fromkeys(key for curve in curves for key in curve.swept))
+    swept = list(dict.fromkeys(key for curve in curves for key in curve.steps[0].swept))
     return {
         "study": study.to_table(),
         "data": dict(data_hashes),
@@ -30,6 +30,7 @@ def _curve(curve: PlannedCurve, swept: list[str], keys: Mapping[Point, str]) -> 
         point = step.points[0]
         columns = {"stage": step.stage, "position": step.position}
         columns |= {key: setting_of(key, point.data, point.shape, point.model) for key in swept}
+        columns |= step.swept
         sizes = {"n_train": point.shape.train, "n_params": point.model.n_params(point.shape)}
         steps.append(
             {"place": columns, "sizes": sizes, "keys": [keys[each] for each in step.points]}
@@ -39,6 +40,8 @@ def _curve(curve: PlannedCurve, swept: list[str], keys: Mapping[Point, str]) -> 
         "settings": curve.settings,
         "axis": curve.axis,
         "labels": curve.labels,
+        "is_capacity": curve.is_capacity,
         "expected_threshold": curve.expected_threshold,
+        "loss": curve.loss,
         "steps": steps,
     }

@@ -5,13 +5,13 @@ import heapq
 import json
 import math
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from riskcurve.data.settings import DataSettings
 from riskcurve.errors import InputError
 from riskcurve.families.model import Cost
-from riskcurve.measures import FIT
+from riskcurve.measures import FIT, STATE
 from riskcurve.runner.machine import Machine
 from riskcurve.study.points import Point
 
@@ -27,6 +27,7 @@ class Task:
     points: dict[str, Point]
     measures: tuple[str, ...]
     cost: Cost
+    parent: str | None  # the key of the point whose state they start from
 
 
 class Schedule(NamedTuple):
@@ -36,7 +37,7 @@ class Schedule(NamedTuple):
     memory: float
 
 
-def point_key(point: Point, identify: Callable[[DataSettings], str]) -> str:
+def point_key(point: Point, identify: Callable[[DataSettings], str], parent: str | None) -> str:
     """A hash of all that decides a point's numbers. `identify` names the data's content."""
     data = point.data
     # A set size shuffles given rows, even where it equals their count.
@@ -47,25 +48,38 @@ def point_key(point: Point, identify: Callable[[DataSettings], str]) -> str:
         NUMERICS_VERSION,
         [identify(data), point.shape, shuffled, data.label_noise, data.scale],
         point.model.__dict__,
-        [point.seed, point.repeat],
+        [point.seed, point.repeat, parent],
     ]
     return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def plan_tasks(
-    points: Mapping[str, Point], measures: Sequence[str], stored: Collection[tuple[str, str]]
+    keys: Mapping[Point, str], measures: Sequence[str], stored: Collection[tuple[str, str]]
 ) -> list[Task]:
-    """Batch the points that lack a record, the costliest task first."""
-    batches: dict[Hashable, tuple[dict[str, Point], tuple[str, ...]]] = {}
-    for key, point in points.items():
-        if missing := tuple(each for each in (FIT, *measures) if (key, each) not in stored):
-            batch = point.data, point.seed, point.repeat, point.model.batch(), missing
-            batches.setdefault(batch, ({}, missing))[0][key] = point
+    """Batch the points that lack a record. `keys` lists a parent before its children.
+
+    The task with the most work waiting on it comes first, so parents again precede children.
+    """
+    parents = {keys[point.parent] for point in keys if point.parent}
+    batches: dict[tuple[tuple[str, ...], str | None, Hashable], dict[str, Point]] = {}
+    for point, key in keys.items():
+        # The last net of a chain keeps its state too, for a grid that grows later.
+        wanted = (FIT, *measures, *[STATE] * (key in parents or point.model.reuses))
+        if missing := tuple(each for each in wanted if (key, each) not in stored):
+            parent = keys[point.parent] if point.parent else None
+            batch = missing, parent, (point.data, point.seed, point.repeat, point.model.batch())
+            # A worker needs only the parent's state, and a long chain is too deep to pickle.
+            batches.setdefault(batch, {})[key] = replace(point, parent=None) if parent else point
     tasks = []
-    for members, missing in batches.values():
+    for (missing, parent, _), members in batches.items():
         first, models = next(iter(members.values())), [each.model for each in members.values()]
-        tasks.append(Task(members, missing, first.model.cost(models, first.shape, missing)))
-    return sorted(tasks, key=lambda task: -task.cost.seconds(1))
+        tasks.append(Task(members, missing, first.model.cost(models, first.shape, missing), parent))
+    ahead: dict[Task, float] = {}
+    after: dict[str | None, float] = {}
+    for task in reversed(tasks):
+        ahead[task] = task.cost.seconds(1) + max(after.get(key, 0) for key in task.points)
+        after[task.parent] = max(after.get(task.parent, 0), ahead[task])
+    return sorted(tasks, key=lambda task: -ahead[task])
 
 
 def schedule(tasks: Sequence[Task], jobs: int | None, machine: Machine) -> Schedule:
@@ -86,7 +100,10 @@ def schedule(tasks: Sequence[Task], jobs: int | None, machine: Machine) -> Sched
     for workers in sorted(counts):
         threads = machine.cores // workers
         busy_until = [WORKER_START_SECONDS * (workers > 1)] * workers
+        ready: dict[str | None, float] = {}
         for task in tasks:
-            heapq.heapreplace(busy_until, busy_until[0] + task.cost.seconds(threads))
+            end = max(busy_until[0], ready.get(task.parent, 0)) + task.cost.seconds(threads)
+            heapq.heapreplace(busy_until, end)
+            ready |= dict.fromkeys(task.points, end)
         options.append(Schedule(workers, threads, max(busy_until), workers * largest))
     return min(options, key=lambda option: option.seconds)

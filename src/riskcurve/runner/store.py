@@ -1,17 +1,22 @@
 """The one transactional store. Only the parent process writes to it, and it holds no pickles."""
 
+import io
 import json
 import sqlite3
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from riskcurve.families.model import Outcome
+import numpy as np
+
+from riskcurve.families.model import Outcome, State
+from riskcurve.measures import STATE
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS records (
     key TEXT, measure TEXT, content TEXT NOT NULL, PRIMARY KEY (key, measure)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS states (key TEXT PRIMARY KEY, npz BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS failures (key TEXT PRIMARY KEY, message TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS layouts (study TEXT UNIQUE, content TEXT NOT NULL);
 """
@@ -30,7 +35,8 @@ class Store:
         self._connection.close()
 
     def stored(self) -> set[tuple[str, str]]:
-        return set(self._connection.execute("SELECT key, measure FROM records"))
+        query = "SELECT key, measure FROM records UNION ALL SELECT key, ? FROM states"
+        return set(self._connection.execute(query, (STATE,)))
 
     def add(self, outcomes: Mapping[str, Outcome | str]) -> None:
         """A failure is kept only to be shown: its point still counts as missing."""
@@ -40,10 +46,18 @@ class Store:
                     connection.execute("REPLACE INTO failures VALUES (?, ?)", (key, outcome))
                     continue
                 connection.execute("DELETE FROM failures WHERE key = ?", (key,))
-                connection.executemany(
-                    "INSERT OR IGNORE INTO records VALUES (?, ?, ?)",
-                    [(key, measure, json.dumps(values)) for measure, values in outcome.items()],
-                )
+                for measure, values in outcome.items():
+                    if measure == STATE:
+                        np.savez(npz := io.BytesIO(), **values)
+                        row: tuple[object, ...] = key, npz.getvalue()
+                        connection.execute("INSERT OR IGNORE INTO states VALUES (?, ?)", row)
+                    else:
+                        row = key, measure, json.dumps(values)
+                        connection.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?)", row)
+
+    def state(self, key: str | None) -> State | None:
+        row = self._connection.execute("SELECT npz FROM states WHERE key = ?", (key,)).fetchone()
+        return dict(np.load(io.BytesIO(row[0]), allow_pickle=False)) if row else None
 
     def records(self) -> dict[tuple[str, str], dict[str, Any]]:
         rows = self._connection.execute("SELECT key, measure, content FROM records")

@@ -12,10 +12,10 @@ import psutil
 
 from riskcurve.data.dataset import Dataset
 from riskcurve.data.splits import Splits, draw_splits
-from riskcurve.families.model import Outcome
-from riskcurve.runner.machine import blas_threads
+from riskcurve.families.model import Outcome, State
 from riskcurve.runner.planner import Task
 from riskcurve.study.points import Point
+from riskcurve.threads import blas_threads
 
 _received: dict[object, Dataset] = {}
 
@@ -25,12 +25,16 @@ class Finished(NamedTuple):
     seconds: float
 
 
-def run_task(task: Task, threads: int, datasets: Mapping[object, Dataset] = _received) -> Finished:
+def run_task(
+    task: Task, parent: State | None, threads: int, datasets: Mapping[object, Dataset] = _received
+) -> Finished:
+    if task.parent and parent is None:
+        return Finished(dict.fromkeys(task.points, "the fit that it starts from failed"), 0.0)
     started, first = time.perf_counter(), next(iter(task.points.values()))
     # Risks that overflow are recorded as such.
     with blas_threads(threads), np.errstate(all="ignore"):
         splits = draw_splits(datasets[first.data.origin], first.data, first.seed, first.repeat)
-        outcomes = _fit(list(task.points.values()), splits, task.measures)
+        outcomes = _fit(list(task.points.values()), splits, task.measures, parent)
     return Finished(dict(zip(task.points, outcomes, strict=True)), time.perf_counter() - started)
 
 
@@ -41,18 +45,18 @@ def start_worker(datasets: Mapping[object, Dataset], parent: int) -> None:
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
-def _fit(points: list[Point], splits: Splits, measures: tuple[str, ...]) -> list[Outcome | str]:
+def _fit(
+    points: list[Point], splits: Splits, measures: tuple[str, ...], parent: State | None
+) -> list[Outcome | str]:
     """Halve a batch that raises, so that one point's failure never fails the others."""
-    first = points[0]
+    first, models = points[0], [each.model for each in points]
     try:
-        return [
-            *first.model.run([each.model for each in points], splits, first.model_seed, measures)
-        ]
+        return [*first.model.run(models, splits, first.model_seed, measures, parent)]
     except Exception as error:
         if len(points) == 1:
             return [f"{type(error).__name__}: {error}"]
-    half = len(points) // 2
-    return _fit(points[:half], splits, measures) + _fit(points[half:], splits, measures)
+    halves = points[: len(points) // 2], points[len(points) // 2 :]
+    return [outcome for half in halves for outcome in _fit(half, splits, measures, parent)]
 
 
 def _exit_with(parent: int) -> None:

@@ -13,6 +13,7 @@ from riskcurve.families import family_named
 from riskcurve.families.model import Model
 from riskcurve.study.grids import auto_grid, expected_threshold
 from riskcurve.study.points import PlannedCurve, Point, Step
+from riskcurve.study.questions import check_questions
 from riskcurve.study.spec import Arm, Study, Table
 
 MOST_POINTS = 1_000_000
@@ -32,6 +33,13 @@ class _Resolved(NamedTuple):
     model: Model
 
 
+class _Placed(NamedTuple):
+    stage: int
+    position: Any
+    swept: Table
+    point: _Resolved
+
+
 def expand(study: Study, datasets: Datasets) -> list[PlannedCurve]:
     arms = study.merged_arms()
     stages = {}
@@ -41,11 +49,12 @@ def expand(study: Study, datasets: Datasets) -> list[PlannedCurve]:
         for name, arm in arms.items():
             stages[name] = _stages(arm)
         name = ""
-        _check_size([stage for each in stages.values() for stage in each], study.repeats)
+        _check_size([(stage, arms[arm].repeats or 1) for arm in arms for stage in stages[arm]])
         for name, arm in arms.items():
             curves += _curves(study, name, _Resolver(arm, datasets), stages[name])
     except InputError as error:
         raise InputError(f"arm {name!r}: {error}" if study.arms and name else str(error)) from None
+    check_questions(study.claims, study.extrapolation, curves)
     return curves
 
 
@@ -83,11 +92,12 @@ def _distinct(values: list[Any]) -> list[Any]:
     return list({repr(value): value for value in values}.values())
 
 
-def _check_size(stages: list[_Stage], repeats: int) -> None:
-    points = repeats * sum(
-        (20 if stage.grid == AUTO else len(stage.grid))
+def _check_size(stages: list[tuple[_Stage, int]]) -> None:
+    points = sum(
+        repeats
+        * (20 if stage.grid == AUTO else len(stage.grid))
         * math.prod(map(len, stage.further.values()))
-        for stage in stages
+        for stage, repeats in stages
     )
     if points > MOST_POINTS:
         raise InputError(
@@ -121,6 +131,8 @@ class _Resolver:
         if isinstance(stage.grid, list):
             return stage.grid
         _, shape, model = self(settings | {stage.axis: 1})
+        if stage.axis in model.usual_grids:
+            return model.usual_grids[stage.axis]
         if stage.axis == "train_size":
             shape = self(settings | {stage.axis: None}).shape
             rows = expected_threshold(model, stage.axis, shape) or shape.train
@@ -136,37 +148,63 @@ def _curves(
 ) -> Iterator[PlannedCurve]:
     further = stages[0].further
     axis = stages[0].axis if len({stage.axis for stage in stages}) == 1 else "n_params"
-    swept = [key for stage in stages for key in (stage.axis, *stage.further, *stage.fixed)]
+    swept = _distinct([key for each in stages for key in (each.axis, *further, *each.fixed)])
     for values in product(*further.values()):
         settings = dict(zip(further, values, strict=True))
-        placed: list[tuple[int, Any, _Resolved]] = []
-        for number, stage in enumerate(stages):
+        placed: list[_Placed] = []
+        numbers: dict[tuple[int, int], int] = {}
+        for written, stage in enumerate(stages):
             fixed = stage.fixed | settings
             points = [resolve(fixed | {stage.axis: value}) for value in resolve.grid(stage, fixed)]
-            placed += [(number, value, point) for value, point in _ordered(points, axis)]
-        for _, _, (_, shape, model) in placed:
-            model.check(shape)
+            for value, point in _ordered(points, axis):
+                phase, model = point.model.spelled_out(point.shape)
+                _check_model(model, point.shape, study.measures)
+                number = numbers.setdefault((written, phase), len(numbers))
+                named = {key: setting_of(key, *point) for key in swept}
+                placed.append(_Placed(number, value, named, point._replace(model=model)))
         labels = None
-        if not all(_is_number(value) for _, value, _ in placed):
-            labels = [str(value) for _, value, _ in placed]
-            placed = [(number, index, point) for index, (number, _, point) in enumerate(placed)]
-        for (_, before, _), (number, after, _) in pairwise(placed):
-            if after <= before:
+        if not all(_is_number(each.position) for each in placed):
+            labels = [str(each.position) for each in placed]
+            placed = [each._replace(position=index) for index, each in enumerate(placed)]
+        for before, after in pairwise(placed):
+            if after.position <= before.position:
                 raise InputError(
-                    f"stages must follow one another along {axis}, but in stage {number} "
-                    f"{after:g} comes after {before:g}"
+                    f"stages must follow one another along {axis}, but in stage {after.stage} "
+                    f"{after.position:g} comes after {before.position:g}"
                 )
-        steps = [
-            Step(
-                number,
-                value,
-                [Point(*point, study.seed, repeat) for repeat in range(study.repeats)],
-            )
-            for number, value, point in placed
+        _, shape, model = placed[0].point
+        losses = {each.point.model.trained_loss for each in placed}
+        yield PlannedCurve(
+            arm,
+            settings,
+            axis,
+            labels,
+            is_capacity=axis in (*model.capacities, "n_params", "train_size"),
+            expected_threshold=expected_threshold(model, axis, shape),
+            loss=losses.pop() if len(losses) == 1 else None,
+            steps=list(_steps(placed, study.seed, resolve.arm.repeats or 1)),
+        )
+
+
+def _check_model(model: Model, shape: Shape, measures: list[str]) -> None:
+    model.check(shape)
+    for measure in measures:
+        if measure not in model.measures:
+            raise InputError(f"measures: the {model.family} family has no {measure!r}")
+
+
+def _steps(placed: list[_Placed], seed: int, repeats: int) -> Iterator[Step]:
+    before: list[Point] = []
+    for stage, position, swept, (data, shape, model) in placed:
+        reuses = model.reuses and bool(before)
+        if reuses:
+            model.check_parent(before[0].model)
+            shape.check_parent(before[0].shape)
+        before = [
+            Point(data, shape, model, seed, repeat, before[repeat] if reuses else None)
+            for repeat in range(repeats)
         ]
-        first = placed[0][2]
-        threshold = expected_threshold(first.model, axis, first.shape)
-        yield PlannedCurve(arm, settings, axis, labels, threshold, _distinct(swept), steps)
+        yield Step(stage, position, swept, before)
 
 
 def _ordered(points: list[_Resolved], axis: str) -> list[tuple[Any, _Resolved]]:

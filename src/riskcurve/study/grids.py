@@ -20,12 +20,12 @@ def expected_threshold(model: Model, key: str, shape: Shape) -> int | None:
     if key == "train_size":
         rows = model.n_params(shape) / shape.outputs
         return None if math.isinf(rows) else int(rows)
-    if key not in model.capacities:
+    if key not in model.capacities or key in model.usual_grids:
         return None
     return 1 + bisect_left(
         range(1, targets),
-        targets,
-        key=lambda value: model.model_copy(update={key: value}).n_params(shape),
+        True,
+        key=lambda value: model.model_copy(update={key: value}).n_params(shape) >= targets,
     )
 
 

@@ -1,6 +1,6 @@
 """What a study expands into: points to fit, and the curves that arrange them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from riskcurve import seeds
@@ -18,6 +18,7 @@ class Point:
     model: Model
     seed: int
     repeat: int
+    parent: "Point | None" = field(default=None, repr=False)  # the fit that this one starts from
 
     @property
     def model_seed(self) -> int:
@@ -32,6 +33,7 @@ class Step:
 
     stage: int
     position: float
+    swept: dict[str, Any]  # the value of each setting that the sweep names
     points: list[Point]
 
 
@@ -41,6 +43,7 @@ class PlannedCurve:
     settings: dict[str, Any]  # the values of further swept keys, which tell an arm's curves apart
     axis: str
     labels: list[str] | None  # for an axis that is not numbers; positions then count from 0
+    is_capacity: bool  # whether the model can come to interpolate along this axis
     expected_threshold: int | None
-    swept: list[str]
+    loss: str | None  # the one that every point trains on, if they agree
     steps: list[Step]

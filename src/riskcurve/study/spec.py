@@ -6,6 +6,7 @@ from typing import Any, Self
 from riskcurve.errors import InputError, unknown
 from riskcurve.measures import MEASURES
 from riskcurve.settings import Count, Seed, Settings, must_be
+from riskcurve.study.questions import parse_claims
 
 Table = dict[str, Any]
 MAIN_ARM = "main"
@@ -15,6 +16,7 @@ class Arm(Settings):
     data: Table = must_be("a table of data settings", {})
     model: Table = must_be("a table of model settings", {})
     sweep: Table | list[Table] | None = must_be("a table of settings, or a list of them", None)
+    repeats: Count | None = must_be("a whole number from 1", None)
 
 
 class Study(Arm):
@@ -23,6 +25,8 @@ class Study(Arm):
     repeats: Count = must_be("a whole number from 1", 1)
     measures: list[str] = must_be('a list of names, such as ["loo"]', [])
     arms: dict[str, Table] = must_be("a table of arms, each written [arms.NAME]", {})
+    claims: list[Table] = must_be("a list of tables, each written [[claims]]", [])
+    extrapolation: Table | None = must_be("a table, written [extrapolation]", None)
 
     @classmethod
     def from_table(cls, table: Table, arms: Sequence[str] | None = None) -> Self:
@@ -32,14 +36,19 @@ class Study(Arm):
             if measure not in MEASURES:
                 raise InputError(f"measures: {unknown('measure', measure, MEASURES)}")
         known = study.merged_arms()
+        claims = parse_claims(study.claims, known)
         if arms is None:
             return study
         for name in arms or [""]:
             if name not in known:
                 raise InputError(unknown("arm", name, known))
-        return study.model_copy(
-            update={"arms": {name: arm for name, arm in study.arms.items() if name in arms}}
-        )
+        chosen = {name: arm for name, arm in study.arms.items() if name in arms}
+        tested = [
+            table
+            for table, claim in zip(study.claims, claims, strict=True)
+            if all(side.arm in (None, *arms) for side in claim.readings)
+        ]
+        return study.model_copy(update={"arms": chosen, "claims": tested})
 
     def merged_arms(self) -> dict[str, Arm]:
         """Each arm with the base's settings filled in."""
@@ -50,13 +59,12 @@ class Study(Arm):
                 data=self.data | arm.data,
                 model=self.model | arm.model,
                 sweep=self.sweep if arm.sweep is None else arm.sweep,
+                repeats=arm.repeats or self.repeats,
             )
         return merged
 
     def to_table(self) -> Table:
         table = self.model_dump()
-        return {
-            key: table[key]
-            for key in sorted(table, key=lambda key: key in Arm.model_fields or key == "arms")
-            if table[key] not in (None, {})
-        }
+        sections = ("data", "model", "sweep", "arms", "extrapolation", "claims")
+        keys = ("title", "seed", "repeats", "measures", *sections)
+        return {key: table[key] for key in keys if table[key] or key not in sections}

@@ -49,7 +49,7 @@ class Design(ABC):
         self.free = FreeColumns(basis.free(X))
         targets, self.free_weights = self.free.remove(np.array(Y, order="F"))
         self.targets = np.asfortranarray(targets)
-        self.rows, self.outputs = targets.shape
+        self.rows, self.outputs = len(targets), int(targets.shape[1])
 
     @abstractmethod
     def width(self, size: float) -> int: ...

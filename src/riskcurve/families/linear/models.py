@@ -6,17 +6,17 @@ from collections.abc import Collection, Hashable, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator
 
 from riskcurve.arrays import Floats
 from riskcurve.data.splits import Shape, Split, Splits, count_distinct
 from riskcurve.errors import InputError
 from riskcurve.families.linear import bases, path
 from riskcurve.families.linear.design import Design
-from riskcurve.families.model import Cost, Model, Outcome, Trained
+from riskcurve.families.model import Cost, Model, Outcome, State, Trained
 from riskcurve.measures import FIT
 from riskcurve.measures.risk import risks
-from riskcurve.settings import Count, NonNegative, Positive, Whole, must_be
+from riskcurve.settings import Count, CountOrInf, NonNegative, Positive, Whole, must_be
 
 FLOPS = 5e10  # of one core, roughly
 
@@ -27,10 +27,6 @@ def _ascending(ends: list[float]) -> list[float]:
     return ends
 
 
-CountOrInf = Annotated[
-    Count | Annotated[float, Field(ge=math.inf)],
-    BeforeValidator(lambda value: math.inf if value == "inf" else value),
-]
 Interval = Annotated[list[float], AfterValidator(_ascending)]
 
 
@@ -38,6 +34,9 @@ class PathModel(Model):
     """Minimises Σ‖y − f(x)‖² + ridge·‖w‖² over the first `size` columns of a basis."""
 
     ridge: NonNegative | Literal["loo"] = must_be('a number from 0, or "loo"', 0.0)
+
+    measures: ClassVar = ("loo",)
+    columns: ClassVar = ("rank", "ridge_used")
 
     @abstractmethod
     def size(self, inputs: int) -> float:
@@ -53,13 +52,13 @@ class PathModel(Model):
 
     def batch(self) -> Hashable:
         rest = self.model_dump(exclude={"ridge", *self.capacities})
-        return repr(rest), self.ridge == "loo", math.isinf(self.size(1))
+        return repr(rest), math.isinf(self.size(1))
 
     @classmethod
     def cost(cls, models: Sequence[Self], shape: Shape, measures: Collection[str]) -> Cost:
         n, held_out = shape.train, shape.validation + shape.test
         sizes = [size if (size := each.size(shape.inputs)) < math.inf else n for each in models]
-        top, tuned = max(sizes), models[0].ridge == "loo"
+        top, tuned = max(sizes), any(each.ridge == "loo" for each in models)
         order = min(n, top)
         factors = min(sum((min(size, n) / max(order, 1)) ** 3 for size in sizes), 10) * order**3 / 3
         if tuned or "loo" in measures:
@@ -73,7 +72,12 @@ class PathModel(Model):
 
     @classmethod
     def run(
-        cls, models: Sequence[Self], splits: Splits, seed: int, measures: Collection[str]
+        cls,
+        models: Sequence[Self],
+        splits: Splits,
+        seed: int,
+        measures: Collection[str],
+        parent: State | None,
     ) -> list[Outcome]:
         train, validation, test = splits.train, splits.validation, splits.test
         requests = [model._request(train.X.shape[1]) for model in models]
@@ -103,9 +107,9 @@ class PathModel(Model):
                 outcomes[index]["loo"] = risks("loo", fit.left_out, train)
         return outcomes
 
-    def fit(self, train: Split, seed: int) -> Trained:
-        request = self._request(train.X.shape[1])
-        design = self._design(train, seed, request.size)
+    def fit(self, splits: Splits, seed: int, parent: State | None) -> Trained:
+        request = self._request(splits.shape.inputs)
+        design = self._design(splits.train, seed, request.size)
         (fit,) = path.fit_requests(design, [request], loo=False)
         function = path.as_function(design, fit, request.size)
         return Trained(function, {"ridge": self._ridge_used(fit.ridge)})

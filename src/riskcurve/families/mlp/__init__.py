@@ -1,0 +1,1 @@
+"""Multilayer perceptrons: `model` trains a `network` by the `protocol`, on the `engine`."""

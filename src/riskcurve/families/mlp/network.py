@@ -1,0 +1,114 @@
+"""A net's weights: how they start, how they grow, and what they compute."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import expit, log_softmax, softmax
+
+from riskcurve import seeds
+from riskcurve.arrays import Array
+
+# Weights (inputs, outputs) and biases (outputs,) of each hidden layer, then of the output layer.
+Layers = list[tuple[Array, Array]]
+
+ENTRIES_AT_ONCE = 2**20
+_ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "relu": lambda values: np.maximum(values, 0),
+    "sigmoid": expit,
+    "tanh": np.tanh,
+}
+
+
+def glorot_layers(sizes: Sequence[int], seed: int) -> Layers:
+    """Glorot-uniform weights and zero biases, for layers of these sizes from inputs to outputs."""
+    random = seeds.generator(seed, "weights", *sizes)
+    return [
+        _unbiased(random.uniform(-1, 1, shape) * math.sqrt(6 / sum(shape)))
+        for shape in pairwise(sizes)
+    ]
+
+
+def grown_layers(smaller: Layers, sizes: Sequence[int], spread: float, seed: int) -> Layers:
+    """A wider net whose first units are `smaller`'s. New weights are N(0, spread²)."""
+    random = seeds.generator(seed, "new weights", *sizes)
+    layers = [_unbiased(random.normal(0, spread, shape)) for shape in pairwise(sizes)]
+    for (weights, biases), (old_weights, old_biases) in zip(layers, smaller, strict=True):
+        weights[: len(old_weights), : len(old_biases)] = old_weights
+        biases[: len(old_biases)] = old_biases
+    return layers
+
+
+def weight_norm(layers: Layers) -> float:
+    """The Euclidean norm of all weights, without the biases."""
+    return math.sqrt(sum(np.square(weights, dtype=np.float64).sum() for weights, _ in layers))
+
+
+def distance(layers: Layers, others: Layers) -> float:
+    pairs = zip(layers, others, strict=True)
+    return weight_norm([(weights - other, biases) for (weights, biases), (other, _) in pairs])
+
+
+def to_arrays(layers: Layers) -> dict[str, Array]:
+    return {f"{index}": np.vstack(layer) for index, layer in enumerate(layers)}
+
+
+def from_arrays(arrays: Mapping[str, Array]) -> Layers:
+    return [(arrays[f"{index}"][:-1], arrays[f"{index}"][-1]) for index in range(len(arrays))]
+
+
+@dataclass(frozen=True)
+class Network:
+    """A trained net as a function. It computes in the precision of its inputs.
+
+    Its outputs times `spread`, plus `centre`, are on the scale of the targets.
+    """
+
+    layers: Layers
+    activation: str
+    output: str
+    centre: Array
+    spread: float
+
+    def __call__(self, X: Array) -> Array:
+        return self.predictions(self.logits(X))
+
+    def logits(self, X: Array) -> Array:
+        """The last layer's sums, (rows, outputs)."""
+        return np.vstack([sums[-1] for sums in self._blocks(X)], dtype=np.float64)
+
+    def predictions(self, logits: Array) -> Array:
+        outputs: Array = softmax(logits, axis=1) if self.output == "softmax" else logits
+        return outputs * self.spread + self.centre
+
+    def live_units(self, X: Array) -> int:
+        """The hidden units whose output is not the same for every row."""
+        low, high = np.array(np.inf), np.array(-np.inf)
+        for *hidden, _ in self._blocks(X):
+            units = np.hstack(hidden)
+            low, high = np.minimum(low, units.min(axis=0)), np.maximum(high, units.max(axis=0))
+        return int(np.count_nonzero(high > low))
+
+    def _blocks(self, X: Array) -> Iterator[list[Array]]:
+        """For each block of rows, every hidden layer's outputs and then the logits."""
+        step = max(ENTRIES_AT_ONCE // sum(len(biases) for _, biases in self.layers), 64)
+        *hidden, (last_weights, last_biases) = self.layers
+        for start in range(0, len(X), step):
+            values = [X[start : start + step]]
+            for weights, biases in hidden:
+                values.append(_ACTIVATIONS[self.activation](values[-1] @ weights + biases))
+            yield [*values[1:], values[-1] @ last_weights + last_biases]
+
+
+def cross_entropy(logits: Array, Y: Array) -> float:
+    return float(-(log_softmax(logits, axis=1) * Y).sum(axis=1).mean())
+
+
+def squared_hinge(logits: Array, Y: Array) -> float:
+    return float(np.square(np.maximum(1 - (2 * Y - 1) * logits, 0)).mean() / 2)
+
+
+def _unbiased(weights: Array) -> tuple[Array, Array]:
+    return weights.astype(np.float32), np.zeros(weights.shape[1], np.float32)

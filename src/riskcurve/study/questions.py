@@ -1,0 +1,103 @@
+"""What a study asks of its results: claims to check, and a limit to extrapolate."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from riskcurve.errors import InputError, unknown
+from riskcurve.measures import MEASURES
+from riskcurve.settings import Positive, Settings, must_be
+from riskcurve.study.points import PlannedCurve
+
+Finite = Annotated[float, Field(allow_inf_nan=False)]
+_SIDE = 'a number, or a table such as { column = "test_mse", at = 21 }'
+_COMMON_COLUMNS = [
+    *(
+        f"{split}_{risk}"
+        for split in ("train", "validation", "test")
+        for risk in ("mse", "loss", "error")
+    ),
+    *("weight_norm", "n_params", "n_train"),
+]
+
+
+class Reading(Settings):
+    """One number from a curve: its median `at` a position, or one `take`n from a stretch of it."""
+
+    arm: str | None = must_be("the name of an arm", None)
+    where: dict[str, Any] = must_be("a table of further swept settings", {})
+    column: str = must_be('a result column, such as "test_mse"')
+    at: float | str | bool | None = must_be("a position on the axis", None)
+    between: Annotated[list[float], Field(min_length=2, max_length=2)] | None = must_be(
+        "two positions on the axis", None
+    )
+    take: Literal["min", "max", "rise"] | None = must_be('"min", "max" or "rise"', None)
+
+
+class Claim(Settings):
+    """It holds if `larger` is more than `factor` times `smaller`."""
+
+    text: str = must_be("text")
+    larger: Reading | Finite = must_be(_SIDE)
+    smaller: Reading | Finite = must_be(_SIDE)
+    factor: Positive = must_be("a positive number", 1.0)
+
+    @property
+    def readings(self) -> list[Reading]:
+        return [side for side in (self.larger, self.smaller) if isinstance(side, Reading)]
+
+
+class Extrapolation(Settings):
+    """Fit limit + a·position^−b to the positions from `start` on."""
+
+    column: str = must_be('a result column, such as "test_mse"', "test_mse")
+    start: Positive = must_be("the first position to fit")
+
+
+def parse_claims(tables: Sequence[Mapping[str, Any]], arms: Collection[str]) -> list[Claim]:
+    claims = []
+    for index, table in enumerate(tables):
+        sides = {
+            key: _parse_reading(table[key], f"claims.{index}.{key}", arms)
+            for key in ("larger", "smaller")
+            if isinstance(table.get(key), dict)
+        }
+        claims.append(Claim.parse({**table, **sides}, f"claims.{index}"))
+    return claims
+
+
+def check_questions(
+    claims: Sequence[Mapping[str, Any]],
+    extrapolation: Mapping[str, Any] | None,
+    curves: Sequence[PlannedCurve],
+) -> None:
+    """Refuse a misspelt column, or a reading that fits several curves, before any work."""
+    families = {type(step.points[0].model) for curve in curves for step in curve.steps}
+    columns = [*_COMMON_COLUMNS, *(column for family in families for column in family.columns)]
+    columns += [column for each in MEASURES.values() for column in each]
+    if extrapolation is not None:
+        column = Extrapolation.parse(extrapolation, "extrapolation").column
+        if column not in columns:
+            raise InputError(f"extrapolation: {unknown('column', column, columns)}")
+    for index, claim in enumerate(parse_claims(claims, {curve.arm for curve in curves})):
+        for reading in claim.readings:
+            if reading.column not in columns:
+                raise InputError(f"claims.{index}: {unknown('column', reading.column, columns)}")
+            swept = next(each.settings for each in curves if reading.arm in (None, each.arm))
+            if swept.keys() != reading.where.keys():
+                raise InputError(
+                    f"claims.{index}: `where` must give a value for each further list of the "
+                    f"sweep, and these are: {', '.join(swept) or 'none'}"
+                )
+
+
+def _parse_reading(table: Mapping[str, Any], section: str, arms: Collection[str]) -> Reading:
+    reading = Reading.parse(table, section)
+    if reading.arm is None and len(arms) > 1:
+        raise InputError(f"{section}.arm is missing; choose from {', '.join(arms)}")
+    if reading.arm is not None and reading.arm not in arms:
+        raise InputError(f"{section}: {unknown('arm', reading.arm, arms)}")
+    if (reading.at is None) == (reading.take is None) or (reading.between and not reading.take):
+        raise InputError(f"{section} needs either `at`, or `take` with an optional `between`")
+    return reading
