@@ -177,12 +177,12 @@ def _mark_positions(
     """Mark counted thresholds and stage boundaries: in grey if shared, or else in colour."""
     owners: dict[tuple[str, float], list[Any]] = {}
     for curve, style in styles.items():
-        marks: list[tuple[str, float | None]] = [(":", curve.expected_threshold)] + [
+        marks = [
             ("-.", before["position"])
             for before, after in pairwise(curve.repeats[0])
             if before["stage"] != after["stage"]
         ]
-        for dashes, position in marks:
+        for dashes, position in [(":", curve.expected_threshold), *marks]:
             if position is not None and horizontal.low <= position <= horizontal.high:
                 owners.setdefault((dashes, position), []).append(style["color"])
     borne_out = all(_counting_is_right(each) for each in among if each.expected_threshold)

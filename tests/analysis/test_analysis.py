@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+
+import riskcurve as rc
+from riskcurve.analysis.claims import check_claims
+from riskcurve.analysis.limits import extrapolate
+from riskcurve.analysis.peaks import candidate_peak
+
+
+@pytest.mark.parametrize(
+    ("risks", "peak"),
+    [
+        ([9, 2, 5, 1], 3),
+        ([9, 2, 1, 1], None),
+        ([9, 2, 5, 8], None),
+        ([9, 2, 2.1, 1], None),
+        ([9, 2, np.inf, 1], None),
+        ([[3, 2, 1], [3, 2, 1], [3, 99, 1]], None),
+    ],
+)
+def test_a_candidate_peak_rises_and_falls_in_the_median(curve, risks, peak):
+    assert candidate_peak(curve(risks)) == peak
+
+
+def test_selection_never_looks_at_the_test_rows(regression):
+    X, y = regression
+    over, validation = {"features": [1, 2, 6]}, (X[50:], y[50:])
+    picks = [
+        rc.sweep(rc.Linear(), X[:50], y[:50], over=over, validation=validation, test=(X, targets))
+        for targets in (y, -y)
+    ]
+    assert [each.table["test_mse"].idxmin() for each in picks] != [
+        picks[0].table["test_mse"].idxmin()
+    ] * 2
+    best = over["features"][picks[0].table["validation_mse"].idxmin()]
+    assert [each.select().features for each in picks] == [best] * 2
+
+
+@pytest.mark.parametrize(
+    ("reading", "value", "agreeing"),
+    [
+        ({"at": 2}, 2, 1),
+        ({"take": "min"}, 1, 0),
+        ({"take": "max", "between": [2, 4]}, 6, 3),
+        ({"take": "rise"}, 3, 3),
+        ({"take": "rise", "between": [3, 4]}, 1, 0),
+    ],
+)
+def test_a_claim_reads_the_medians(curve, reading, value, agreeing):
+    curves = [curve([[9, 2, 6, 1], [9, 1, 6, 1], [9, 50, 6, 1]])]
+    claim = {"text": "t", "larger": {"column": "test_mse", **reading}, "smaller": 2, "factor": 1.2}
+    (found,) = check_claims([claim], curves)
+    assert found["holds"] == (value > 2.4)
+    assert (found["measured"]["larger"], found["measured"]["repeats_that_agree"]) == (
+        value,
+        agreeing,
+    )
+
+
+@pytest.mark.parametrize("at", [2, 7])
+def test_a_claim_on_what_was_not_measured_neither_holds_nor_fails(curve, at):
+    claim = {"text": "t", "larger": {"column": "test_mse", "at": at}, "smaller": 0}
+    assert check_claims([claim], [curve([[1, np.nan], [1, 1]])])[0]["holds"] is None
+
+
+def test_claims_compare_arms_and_further_settings_and_follow_chosen_arms(study, command):
+    def reading(arm, size):
+        return {"arm": arm, "column": "test_mse", "at": 69, "where": {"test_size": size}}
+
+    overrides = {
+        "sweep.test_size": [20],
+        "arms": {"plain": {}, "ridged": {"model": {"ridge": 1}}},
+        "claims": [
+            {"text": "Peaks", "larger": reading("plain", 20), "smaller": reading("ridged", 20)},
+            {"text": "Is huge", "larger": reading("ridged", 20), "smaller": 100},
+        ],
+    }
+    result = rc.run(study, "out", overrides=overrides)
+    assert [each["holds"] for each in result.summary["claims"]] == [True, False]
+    status, output, _ = command("run", "out/study.toml", "--arms", "ridged")
+    assert status == 0
+    assert "fails       Is huge" in output
+    assert "Peaks" not in output
+
+
+def test_extrapolation_finds_a_known_limit_and_its_interval_covers_it(curve):
+    widths, covered = 2 ** np.arange(5, 13), 0
+    risks = 0.02 + 0.05 * (widths / 32) ** -0.7
+    law = extrapolate(curve(risks, widths.tolist()), {"start": 32})
+    assert (law.limit, law.exponent) == pytest.approx((0.02, 0.7), rel=0.01)
+    for noise in np.random.default_rng(0).normal(0, 5e-4, (60, len(widths))):
+        law = extrapolate(curve(risks + noise, widths.tolist()), {"start": 32})
+        covered += law.low <= 0.02 <= law.high
+    assert covered >= 52  # 57 on average
+
+
+@pytest.mark.parametrize("risks", [[3, 2, 1], [1, 2, 3, 4]])
+def test_a_short_or_rising_curve_has_no_limit(curve, risks):
+    assert extrapolate(curve(risks), {"start": 1}) is None

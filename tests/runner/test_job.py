@@ -1,0 +1,137 @@
+"""Storing, sharing and scheduling."""
+
+import os
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+from filelock import FileLock
+from threadpoolctl import threadpool_info
+
+import riskcurve as rc
+from riskcurve.data.sources import Datasets
+from riskcurve.families.linear.models import PathModel, ReluModel
+from riskcurve.families.model import Cost
+from riskcurve.runner.executor import execute
+from riskcurve.runner.job import Job
+from riskcurve.runner.machine import Machine
+from riskcurve.runner.planner import Schedule, Task, schedule
+from riskcurve.study.reading import read_study
+
+
+@pytest.fixture
+def fitted(monkeypatch):
+    """The size of every model that is fitted in this process. A size of 13 raises."""
+    sizes, run = [], PathModel.run.__func__
+
+    def spy(cls, models, *arguments):
+        if any(model.features == 13 for model in models):
+            raise MemoryError("unlucky")
+        sizes.extend(model.features for model in models)
+        return run(cls, models, *arguments)
+
+    monkeypatch.setattr(PathModel, "run", classmethod(spy))
+    return sizes
+
+
+def test_only_what_is_new_is_fitted(study, fitted):
+    first = rc.run(study, "out")
+    assert len(fitted) == 8
+    assert rc.run(study, "out").table.equals(first.table)
+    rc.run(study, "out", overrides={"sweep.features": [5, 7], "arms": {"a": {}, "b": {}}})
+    assert fitted[8:] == [7, 7]
+    assert rc.run(study, "out").table.equals(first.table)
+    assert len(fitted) == 10
+
+
+def test_changed_data_meets_no_stale_result(study, regression):
+    first = rc.run(study, "out")
+    np.savez("data.npz", X=regression[0], y=2 * regression[1])
+    with pytest.raises(rc.InputError, match="has changed"):
+        rc.load("out").select()
+    np.testing.assert_allclose(rc.run(study, "out").table["test_mse"], 4 * first.table["test_mse"])
+
+
+def test_a_number_depends_on_neither_grid_nor_workers(study):
+    alone = rc.run(study, overrides={"sweep.features": [200]}, jobs=1).table
+    among = rc.run(study, jobs=2).table.query("features == 200").reset_index(drop=True)
+    pd.testing.assert_frame_equal(alone, among, rtol=1e-8, atol=1e-14)
+
+
+def test_one_failure_spares_its_batch_and_is_tried_again(study, fitted, command):
+    arguments = "run", study, "--set", "sweep.features=[5, 13, 20]"
+    for _ in range(2):
+        status, _, errors = command(*arguments)
+        assert status == 1
+        assert "features = 13, repeat 0 failed: MemoryError: unlucky" in errors
+    assert pd.read_csv("runs/small/results.csv")["status"].tolist() == ["ok", "failed", "ok"] * 2
+    assert sorted(fitted) == [5, 5, 20, 20]
+
+
+class Fatal:
+    def __reduce__(self):
+        return os._exit, (1,)
+
+
+def test_a_dead_worker_fails_its_task_and_its_children_alone(study):
+    job = Job(read_study(study), Datasets(), None, lasting=False)
+    (good, _), _ = job.plan()
+    fatal = Task({"fatal": Fatal()}, good.measures, good.cost, None)
+    child = Task({"child": next(iter(good.points.values()))}, good.measures, good.cost, "fatal")
+    later = Task(good.points, good.measures, good.cost, "child")
+    states = {"child": {}}
+    finished = execute([fatal, child, later], job.datasets.loaded, Schedule(2, 1, 0, 0), states.get)
+    outcomes = {key: each for _, done in finished for key, each in done.outcomes.items()}
+    assert "worker process died" in outcomes.pop("fatal")
+    assert "starts from failed" in outcomes.pop("child")
+    assert [list(each) for each in outcomes.values()] == [["fit"]] * 4
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_workers_times_threads_never_pass_the_cores(seed):
+    rng = np.random.default_rng(seed)
+    machine = Machine(int(rng.integers(1, 40)), 100.0)
+    costs = [Cost(*rng.exponential(5, 2), rng.uniform(0, 30)) for _ in range(rng.integers(50))]
+    jobs = [None, int(rng.integers(1, 99))][seed % 2]
+    planned = schedule([Task({}, (), cost, None) for cost in costs], jobs, machine)
+    assert 1 <= planned.workers * planned.threads <= machine.cores
+    assert planned.memory <= machine.memory
+
+
+def test_a_fit_has_no_more_threads_than_the_process_has_cores(study, monkeypatch):
+    seen, basis = set(), ReluModel.basis
+
+    def spy(*arguments):
+        seen.update(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
+        return basis(*arguments)
+
+    monkeypatch.setattr(ReluModel, "basis", spy)
+    monkeypatch.setattr(Machine, "here", lambda: Machine(1, 2**34))
+    rc.run(study, jobs=8)
+    assert seen == {1}
+
+
+def test_the_longest_chain_starts_first(study):
+    arms = {"big": {"sweep": {"width": [40]}}, "chain": {"model": {"reuse": True}}}
+    overrides = {"model": {"family": "mlp"}, "sweep": {"width": [20, 21, 22]}, "repeats": 1}
+    tasks, _ = Job(read_study(study, overrides | {"arms": arms}), Datasets(), None, False).plan()
+    assert [each.model.width for task in tasks for each in task.points.values()] == [20, 21, 40, 22]
+
+
+def test_a_folder_that_is_foreign_or_busy_is_refused(study):
+    with pytest.raises(rc.InputError, match="holds other files"):
+        rc.run(study, ".")
+    rc.run(study, "out")
+    with FileLock("out/.lock"), pytest.raises(rc.InputError, match="in use"):
+        rc.run(study, "out")
+
+
+def test_a_result_with_missing_records_opens_as_pending(study):
+    rc.run(study, "out")
+    with closing(sqlite3.connect("out/records.sqlite")) as connection, connection:
+        connection.execute("DELETE FROM records")
+    result = rc.load("out")
+    result.write_report()
+    assert result.summary["points"] == {"pending": 8}
