@@ -1,0 +1,26 @@
+"""The manual's examples run."""
+
+import re
+from pathlib import Path
+
+import matplotlib as mpl
+
+import riskcurve as rc
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def first_example(page, language):
+    return re.search(f"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S)[1]
+
+
+def test_the_example_study_bears_out_its_claim(tmp_path):
+    (tmp_path / "study.toml").write_text(first_example("studies.md", "toml"))
+    assert rc.run(tmp_path / "study.toml").summary["claims"][0]["holds"]
+
+
+def test_the_python_example_avoids_the_peak():
+    mpl.use("agg")
+    exec(first_example("python.md", "python"), names := {})
+    assert names["result"].summary["arms"]["main"]["peak"] == 209
+    assert names["model"].features != 209
