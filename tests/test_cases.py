@@ -16,7 +16,7 @@ def assert_matches(results, case):
     expected = pd.read_csv(case / "expected.csv")
     axis = expected.columns[0]
     assert results[axis].tolist() == expected[axis].tolist()
-    for column in expected.columns.drop([axis, "rtol", "atol", "stability"], errors="ignore"):
+    for column in expected.columns.drop([axis, "rtol", "atol"]):
         error = np.abs(results[column] - expected[column])
         allowed = expected["atol"] + expected["rtol"] * expected[column].abs()
         assert (error <= allowed).all(), f"{column}: {(error / allowed).tolist()} of the tolerance"
@@ -25,7 +25,7 @@ def assert_matches(results, case):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_case_through_the_command_line(case, tmp_path):
     study = str(case / "study.toml")
-    assert dispatch(["run", study, "--out", str(tmp_path), "--set", 'measures=["loo"]']) == 0
+    assert dispatch(["run", study, "--out", str(tmp_path)]) == 0
     assert_matches(pd.read_csv(tmp_path / "results.csv"), case)
 
 
@@ -36,5 +36,5 @@ def test_case_in_other_row_orders(case, tmp_path):
         order = np.random.default_rng(seed).permutation(len(arrays["y_train"]))
         shuffled = {name: arrays[name][order] for name in ("X_train", "y_train")}
         np.savez(tmp_path / "data.npz", **arrays | shuffled)
-        overrides = {"measures": ["loo"], "data.source": tmp_path / "data.npz"}
+        overrides = {"data.source": tmp_path / "data.npz"}
         assert_matches(rc.run(case / "study.toml", overrides=overrides).table, case)

@@ -18,6 +18,6 @@ def curve():
             ]
             for each in risks
         ]
-        return Curve(arm, {}, "width", None, True, None, "squared", repeats, [])
+        return Curve(arm, {}, "width", None, True, None, "squared", repeats, [], [])
 
     return make

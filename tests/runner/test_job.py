@@ -81,7 +81,7 @@ def test_a_dead_worker_fails_its_task_and_its_children_alone(study):
     fatal = Task({"fatal": Fatal()}, good.measures, good.cost, None)
     child = Task({"child": next(iter(good.points.values()))}, good.measures, good.cost, "fatal")
     later = Task(good.points, good.measures, good.cost, "child")
-    states = {"child": {}}
+    states = {None: {}, "fatal": {}, "child": {"fit": {}}}
     finished = execute([fatal, child, later], job.datasets.loaded, Schedule(2, 1, 0, 0), states.get)
     outcomes = {key: each for _, done in finished for key, each in done.outcomes.items()}
     assert "worker process died" in outcomes.pop("fatal")

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from riskcurve.analysis.bounds import criteria_and_bounds
 from riskcurve.arrays import Array, Floats
 from riskcurve.measures import FIT, LEARNING
 
@@ -26,6 +27,7 @@ class Curve:
     loss: str | None  # the one that every point trained on, if they agree
     repeats: list[list[Row]]  # for each repeat, a row at each position
     learning: list[list[list[Row]]]  # for each repeat and position, a row at some epochs
+    drawings: list[Row | None]  # for each position, the first repeat's fitted function
 
     @property
     def name(self) -> str:
@@ -81,7 +83,9 @@ def curve_name(arm: str, settings: Mapping[str, Any]) -> str:
 def assemble_curves(
     layout: Mapping[str, Any], records: Mapping[tuple[str, str], Row], failures: Mapping[str, str]
 ) -> list[Curve]:
-    measures: Sequence[str] = (FIT, *layout["study"]["measures"])
+    named = dict(layout["records"])
+    drawing = named.pop("fitted_curve", "")
+    measures: Sequence[str] = (FIT, *named.values())
 
     def row(arm: str, repeat: int, step: Row) -> Row:
         key = step["keys"][repeat]
@@ -93,7 +97,7 @@ def assemble_curves(
         else:
             finite = all(math.isfinite(values[f"{split}_mse"]) for split in ("train", "test"))
             status = "ok" if finite else "diverged"
-        return {
+        row = {
             "arm": arm,
             "repeat": repeat,
             **step["place"],
@@ -101,6 +105,7 @@ def assemble_curves(
             **step["sizes"],
             **values,
         }
+        return row | criteria_and_bounds(row, layout["study"].get("delta"))
 
     def learning(key: str) -> list[Row]:
         return records[key, LEARNING]["rows"] if (key, LEARNING) in records else []
@@ -113,6 +118,7 @@ def assemble_curves(
             Curve(
                 **{key: value for key, value in curve.items() if key != "steps"},
                 repeats=[[row(curve["arm"], repeat, step) for step in steps] for repeat in repeats],
+                drawings=[records.get((step["keys"][0], drawing)) for step in steps],
                 learning=[[learning(step["keys"][repeat]) for step in steps] for repeat in repeats],
             )
         )

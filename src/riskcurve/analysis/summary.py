@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from riskcurve.analysis.bounds import BOUNDS
 from riskcurve.analysis.claims import check_claims
 from riskcurve.analysis.curve import Curve
 from riskcurve.analysis.limits import extrapolate
@@ -36,7 +39,7 @@ def describe(curve: Curve, study: Mapping[str, Any]) -> dict[str, Any]:
     picks = {
         criterion: selected_index(curve, criterion)
         for criterion in CRITERIA
-        if criterion == "validation" or criterion in study["measures"]
+        if criterion == "validation" or curve.has(CRITERIA[criterion])
     }
     found: dict[str, Any] = {
         "axis": curve.axis,
@@ -49,7 +52,29 @@ def describe(curve: Curve, study: Mapping[str, Any]) -> dict[str, Any]:
             for criterion, index in picks.items()
         },
     }
+    found["selection"] = {
+        criterion: _outcome(curve, index) for criterion, index in picks.items() if index is not None
+    }
+    if (index := picks["validation"]) is not None and curve.has("hoeffding_bound"):
+        bounds = {name: curve.centre(f"{name}_bound")[index] for name in BOUNDS}
+        found["bounds"] = {
+            name: {"value": float(value), "vacuous": bool(value >= 1)}
+            for name, value in bounds.items()
+            if not np.isnan(value)
+        }
     if "extrapolation" in study:
         law = extrapolate(curve, study["extrapolation"])
         found["extrapolation"] = law and law._asdict()
+    return found
+
+
+def _outcome(curve: Curve, index: int) -> dict[str, float]:
+    """A pick's test risk, and its regret: how far that is above the best size's."""
+    found = {"position": curve.positions[index]}
+    for name, regret, column in (
+        ("test_risk", "regret", curve.risk("test")),
+        ("test_error", "error_regret", "test_error"),
+    ):
+        if not np.isnan(risks := curve.centre(column))[index]:
+            found |= {name: float(risks[index]), regret: float(risks[index] - np.nanmin(risks))}
     return found

@@ -1,14 +1,14 @@
 """Arrays as a source gave them, checked and with their classes numbered."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from riskcurve.arrays import Array
+from riskcurve.arrays import Array, Floats
 from riskcurve.data.settings import TaskKind
 from riskcurve.errors import InputError
 
@@ -29,6 +29,7 @@ class Source(NamedTuple):
     spare_validation: int | None = None  # rows to hold out by default, if not a tenth
     divisor: float = 1.0
     task: TaskKind | None = None
+    oracle: Callable[[Floats], Floats] | None = None  # the true function, where that is known
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Dataset:
     spare_validation: int | None
     divisor: float
     notes: tuple[str, ...]
+    oracle: Callable[[Floats], Floats] | None
 
     @property
     def task(self) -> TaskKind:
@@ -85,7 +87,9 @@ def make_dataset(source: Source, task: TaskKind | None) -> Dataset:
         parts = {part: Rows(X, np.searchsorted(classes, y[:, 0])) for part, (X, y) in parts.items()}
     elif _is_text(targets_of_all):
         raise InputError(f'{source.name}: y holds text, so task cannot be "regression"')
-    return Dataset(source.name, parts, classes, source.spare_validation, source.divisor, notes)
+    return Dataset(
+        source.name, parts, classes, source.spare_validation, source.divisor, notes, source.oracle
+    )
 
 
 def _inputs(values: Any, name: str) -> Array:

@@ -1,18 +1,16 @@
 """From a source's name or path to its dataset."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from riskcurve.data.dataset import Dataset, Source, make_dataset
 from riskcurve.data.idx import read_idx_folder
 from riskcurve.data.npz import read_npz
 from riskcurve.data.settings import DataSettings
+from riskcurve.data.synthetic import PROBLEMS, synthetic
 from riskcurve.errors import InputError
 
 IN_MEMORY = "<arrays>"  # stands in a study for arrays that were passed in Python
-NAMED: dict[str, Callable[[], Source]] = {
-    "mnist": lambda: read_idx_folder(Path(__file__).parent / "mnist"),
-}
+NAMED = ("mnist", *PROBLEMS)
 
 
 class Datasets:
@@ -24,15 +22,19 @@ class Datasets:
 
     def __getitem__(self, settings: DataSettings) -> Dataset:
         if settings.origin not in self.loaded:
-            source = self._read(settings.source)
+            source = self._read(settings.source, settings.noise)
             if settings.test_source is not None:
-                source = _with_test(source, self._read(settings.test_source))
+                source = _with_test(source, self._read(settings.test_source, settings.noise))
             self.loaded[settings.origin] = make_dataset(source, settings.task)
         return self.loaded[settings.origin]
 
-    def _read(self, source: str) -> Source:
-        if source.lower() in NAMED:
-            return NAMED[source.lower()]()
+    def _read(self, source: str, noise: float | None) -> Source:
+        if source.lower() in PROBLEMS:
+            return synthetic(source.lower(), noise)
+        if noise is not None:
+            raise InputError(f"data.noise is only for the sources {' and '.join(PROBLEMS)}")
+        if source.lower() == "mnist":
+            return read_idx_folder(Path(__file__).parent / "mnist")
         if source == IN_MEMORY:
             if self._arrays is None:
                 raise InputError(

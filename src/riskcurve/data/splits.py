@@ -1,5 +1,6 @@
 """One repeat's disjoint training, validation and test rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,9 +34,16 @@ class Split(NamedTuple):
     X: Floats  # (rows, inputs)
     Y: Floats  # (rows, outputs): targets, or one-hot classes
     labels: Array | None  # class numbers
+    loss_scale: float = 1.0  # the residual at which a regression's bounded loss reaches 1
 
-    def take(self, rows: Array) -> "Split":
-        return Split(self.X[rows], self.Y[rows], None if self.labels is None else self.labels[rows])
+    def take(self, rows: Array | slice) -> "Split":
+        labels = None if self.labels is None else self.labels[rows]
+        return self._replace(X=self.X[rows], Y=self.Y[rows], labels=labels)
+
+    def joined(self, other: "Split") -> "Split":
+        X, Y = np.vstack([self.X, other.X]), np.vstack([self.Y, other.Y])
+        labels = None if self.labels is None else np.r_[self.labels, other.labels]
+        return self._replace(X=X, Y=Y, labels=labels)
 
 
 @dataclass(frozen=True)
@@ -43,10 +51,19 @@ class Splits:
     train: Split
     validation: Split
     test: Split
+    spare: Split | None = None  # the rows that a larger training set would add
+    scaling: tuple[Floats, Floats] | None = None  # the mean and spread taken off the inputs
+    oracle: Callable[[Floats], Floats] | None = None  # the true function of unscaled inputs
+
+    def unscale(self, X: Floats) -> Floats:
+        return X if self.scaling is None else X * self.scaling[1] + self.scaling[0]
+
+    def some_test_rows(self, count: int, seed: int) -> Split:
+        return self.test.take(seeds.generator(seed, "test").permutation(len(self.test.X))[:count])
 
     @property
     def shape(self) -> Shape:
-        X, Y, labels = self.train
+        X, Y, labels, _ = self.train
         task: TaskKind = "regression" if labels is None else "classification"
         return Shape(len(X), len(self.validation.X), len(self.test.X), X.shape[1], Y.shape[1], task)
 
@@ -70,13 +87,21 @@ def split_shape(dataset: Dataset, settings: DataSettings) -> Shape:
     return Shape(train, sizes["validation"], sizes["test"], pool.X.shape[1], outputs, dataset.task)
 
 
-def draw_splits(dataset: Dataset, settings: DataSettings, seed: int, repeat: int) -> Splits:
+def rows_to_train_on(dataset: Dataset, shape: Shape) -> int:
+    """The rows that are left once the other splits have taken theirs."""
+    taken = sum(getattr(shape, part) for part in DEFAULT_SHARES if part not in dataset.parts)
+    return int(len(dataset.parts["train"].X) - taken)
+
+
+def draw_splits(
+    dataset: Dataset, settings: DataSettings, seed: int, repeat: int, spare: int = 0
+) -> Splits:
     """Test, validation and training rows are cut in that order from one shuffle.
 
     So a smaller training set is a prefix of a larger one, and the other two stay fixed.
     """
     shape = split_shape(dataset, settings)
-    sizes = {"test": shape.test, "validation": shape.validation, "train": shape.train}
+    sizes = {"test": shape.test, "validation": shape.validation, "train": shape.train + spare}
     shuffles: dict[str, Array] = {}
     drawn = {}
     for part, size in sizes.items():
@@ -96,11 +121,19 @@ def draw_splits(dataset: Dataset, settings: DataSettings, seed: int, repeat: int
         if part == "train" and settings.label_noise:
             y = _with_noise(y, shape.outputs, settings.label_noise, seeds.derive(seed, repeat))
         drawn[part] = Split(inputs, one_hot(y, shape.outputs), y)
+    rest = drawn["train"].take(slice(shape.train, None))
+    drawn |= {"train": drawn["train"].take(slice(shape.train)), "spare": rest}
+    scaling = None
     if settings.scale:
         train = drawn["train"].X
         mean, spread = train.mean(axis=0), np.where(np.ptp(train, axis=0) > 0, train.std(axis=0), 1)
         drawn = {part: split._replace(X=(split.X - mean) / spread) for part, split in drawn.items()}
-    return Splits(**drawn)
+        scaling = mean, spread
+    if dataset.classes is None:
+        targets = drawn["validation" if shape.validation > 1 else "train"].Y
+        scale = settings.loss_scale or float(np.sqrt(targets.var(axis=0).mean())) or 1.0
+        drawn = {part: split._replace(loss_scale=scale) for part, split in drawn.items()}
+    return Splits(**drawn, scaling=scaling, oracle=dataset.oracle)
 
 
 def one_hot(labels: Array, classes: int) -> Floats:

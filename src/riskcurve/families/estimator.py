@@ -16,7 +16,7 @@ from riskcurve.data.settings import TaskKind
 from riskcurve.data.splits import Shape, Split, Splits, one_hot
 from riskcurve.errors import InputError, unknown
 from riskcurve.families import family_named
-from riskcurve.families.model import Model, State
+from riskcurve.families.model import Model, State, Trial
 from riskcurve.settings import plain
 
 
@@ -81,7 +81,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 model.check_parent(self._last[0])
                 splits.shape.check_parent(self._last[1])
                 parent = self._last[2]
-        self.function_, attributes, state = model.fit(splits, seed, parent)
+        self.function_, attributes, state = model.fit(Trial(splits, seed, parent))
         self._last: tuple[Model, Shape, State | None] = model, splits.shape, state
         for name, value in attributes.items():
             setattr(self, f"{name}_", value)

@@ -2,16 +2,29 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, Self
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import ClassVar, NamedTuple, Self
 
 from riskcurve.arrays import Array, Floats
 from riskcurve.data.splits import Shape, Splits
+from riskcurve.measures.measure import Measure, Values
 from riskcurve.settings import Seed, Settings, must_be
 
-Values = dict[str, Any]  # result columns
-Outcome = dict[str, Values]  # the values of each measure
+Outcome = dict[str, Values]  # by the name of each record
 State = Mapping[str, Array]  # what a fit hands on to one that reuses it
+
+
+class Trial(NamedTuple):
+    """The conditions of a fit."""
+
+    splits: Splits
+    seed: int
+    parent: State | None = None
+    keeps_state: bool = False
+
+
+# Predictions at X (models, rows, outputs), and each model's state if the trial keeps them.
+Refitter = Callable[[Trial, Floats], tuple[Floats, Sequence[State]]]
 
 
 class Cost(NamedTuple):
@@ -41,7 +54,8 @@ class Model(Settings):
 
     capacities: ClassVar[tuple[str, ...]]  # the settings whose grid may be "auto"
     usual_grids: ClassVar[dict[str, list[int]]] = {}  # where "auto" does not follow the threshold
-    measures: ClassVar[tuple[str, ...]] = ()  # those that `run` can take
+    closed_forms: ClassVar[tuple[type[Measure], ...]] = ()
+    linear_in_targets: ClassVar = False
     columns: ClassVar[tuple[str, ...]]  # the numbers that `run` adds to every family's
     estimator: ClassVar[str]  # the scikit-learn face of the family, as "module:Class"
 
@@ -71,26 +85,30 @@ class Model(Settings):
         """Where an "auto" grid ends, for a capacity that has an end."""
         return None
 
+    def has_closed_form(self, measure: Measure) -> bool:
+        return measure.closed_form and isinstance(measure, self.closed_forms)
+
     @abstractmethod
     def batch(self) -> Hashable:
         """Models with equal batches share work, and are given to `run` together."""
 
     @classmethod
     @abstractmethod
-    def cost(cls, models: Sequence[Self], shape: Shape, measures: Collection[str]) -> Cost: ...
+    def cost(cls, models: Sequence[Self], shape: Shape, measures: Sequence[Measure]) -> Cost:
+        """The cost of `run`."""
 
     @classmethod
     @abstractmethod
     def run(
-        cls,
-        models: Sequence[Self],
-        splits: Splits,
-        seed: int,
-        measures: Collection[str],
-        parent: State | None,
+        cls, models: Sequence[Self], trial: Trial, measures: Sequence[Measure]
     ) -> list[Outcome]:
-        """Fit and measure one batch."""
+        """Fit one batch, and take these measures, all of which have closed forms."""
+
+    @classmethod
+    @abstractmethod
+    def refitter(cls, models: Sequence[Self], first: Trial, fits: Sequence[Values]) -> Refitter:
+        """Fits the batch to other rows, holding fixed all that the `first` trial's `fits` chose."""
 
     @abstractmethod
-    def fit(self, splits: Splits, seed: int, parent: State | None) -> Trained:
+    def fit(self, trial: Trial) -> Trained:
         """Fit this model alone, to the function that `run` measures."""

@@ -2,17 +2,37 @@
 
 import numpy as np
 
-from riskcurve.arrays import Floats
+from riskcurve.arrays import Array, Floats
 from riskcurve.data.splits import Split
 
 
 def risks(name: str, residuals: Floats, split: Split) -> dict[str, float]:
-    """`name`_mse and, for classes, `name`_error. An empty split has neither."""
+    """`name`_mse, and `name`_error for classes or else `name`_clipped. An empty split has none."""
     if not len(residuals):
         return {}
-    found = {f"{name}_mse": float(np.einsum("ij,ij->", residuals, residuals)) / residuals.size}
-    if split.labels is not None:
-        wrong = np.count_nonzero((split.Y - residuals).argmax(axis=1) != split.labels)
-        defined = not np.isnan(found[f"{name}_mse"])
-        found[f"{name}_error"] = int(wrong) / len(residuals) if defined else np.nan
-    return found
+    mse = float(np.einsum("ij,ij->", residuals, residuals)) / residuals.size
+    if split.labels is None:
+        bounded = bounded_losses(residuals, split)
+    else:
+        bounded = (split.Y - residuals).argmax(axis=1) != split.labels
+    share = np.nan if np.isnan(mse) else float(bounded.mean())
+    return {f"{name}_mse": mse, f"{name}_{bounded_name(split)}": share}
+
+
+def bounded_name(split: Split) -> str:
+    return "clipped" if split.labels is None else "error"
+
+
+def bounded_losses(residuals: Floats, split: Split) -> Array:
+    """The loss in [0, 1] of each row, from residuals (..., rows, outputs). NaN has loss 1.
+
+    For classes it is whether the right one fails to lead, and otherwise min(1, residual²/s²).
+    """
+    if split.labels is None:
+        losses: Array = np.fmin(np.mean((residuals / split.loss_scale) ** 2, axis=-1), 1)
+        return losses
+    own = 1 - residuals[..., np.arange(len(split.Y)), split.labels]
+    # Wrong classes have the target 0, so their outputs are their residuals negated.
+    behind = residuals > -own[..., None]
+    behind[..., np.arange(len(split.Y)), split.labels] = True
+    return np.asarray(~behind.all(axis=-1))

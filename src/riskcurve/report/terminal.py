@@ -1,6 +1,7 @@
 """What the command line prints."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,6 +14,12 @@ from riskcurve.report.exports import all_rows
 
 MOST_CURVES = 12
 MOST_FAILURES = 5
+_BOUND_NAMES = {
+    "hoeffding": "held-out",
+    "stability": "stability (estimated)",
+    "rademacher": "Rademacher (lower estimate)",
+    "vc": "VC",
+}
 
 
 def summary_text(study: Mapping[str, Any], notes: Sequence[str], curves: Sequence[Curve]) -> str:
@@ -48,7 +55,7 @@ def failures_text(curves: Sequence[Curve]) -> str:
 
 def printable(text: str) -> str:
     """Users' text must not steer the terminal."""
-    return "".join(each if each.isprintable() or each == "\n" else " " for each in text)
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", " ", text)
 
 
 def number(value: float) -> str:
@@ -75,7 +82,14 @@ def _curve_text(curve: Curve, found: Mapping[str, Any]) -> str:
         lines["threshold"] += "" if counted is None else f" (by counting: {number(counted)})"
     lines["candidate peak"] = _scored(curve, found["peak"])
     for criterion, position in found["selected"].items():
-        lines[f"{criterion} picks"] = _scored(curve, position)
+        regret = found["selection"].get(criterion, {}).get("regret")
+        lines[f"{criterion} picks"] = _scored(curve, position, regret)
+    if bounds := found.get("bounds"):
+        listed = ", ".join(
+            f"{_BOUND_NAMES[name]} " + ("vacuous" if each["vacuous"] else f"{each['value']:.3g}")
+            for name, each in bounds.items()
+        )
+        lines["bounds"] = f"at validation's pick: {listed}"
     if law := found.get("extrapolation"):
         lines["extrapolation"] = (
             f"{law['column']} tends to {law['limit']:.3g} ({law['low']:.3g} to {law['high']:.3g}), "
@@ -90,11 +104,12 @@ def position_text(curve: Curve, position: float) -> str:
     return f"{curve.axis} = {curve.labels[int(position)] if curve.labels else number(position)}"
 
 
-def _scored(curve: Curve, position: float | None) -> str:
+def _scored(curve: Curve, position: float | None, regret: float | None = None) -> str:
     if position is None:
         return "none"
     index = curve.positions.index(position)
     column = curve.risk("test")
     risk, error = (curve.centre(each)[index] for each in (column, "test_error"))
     rate = "" if math.isnan(error) else f", error {error:.1%}"
-    return f"{position_text(curve, position)} ({column.replace('_', ' ')} {risk:.3g}{rate})"
+    lost = "" if regret is None else f", regret {regret:.2g}"
+    return f"{position_text(curve, position)} ({column.replace('_', ' ')} {risk:.3g}{lost}{rate})"

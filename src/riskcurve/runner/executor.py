@@ -20,7 +20,7 @@ _THREAD_VARIABLES = (
 )
 _WORKER_DIED = "a worker process died, perhaps for lack of memory; try --jobs 1"
 
-StateOf = Callable[[str | None], State | None]
+StateOf = Callable[[str | None], Mapping[str, State]]
 
 
 def execute(

@@ -40,7 +40,7 @@ class Job:
         self.points = {key: point for point, key in self._keys.items()}
 
     def plan(self, stored: Collection[tuple[str, str]] = ()) -> tuple[list[Task], Schedule]:
-        tasks = plan_tasks(self._keys, self.study.measures, stored)
+        tasks = plan_tasks(self._keys, self.study.parsed_measures, stored)
         return tasks, schedule(tasks, self._jobs, Machine.here())
 
     def notes(self) -> list[str]:
@@ -62,7 +62,7 @@ class Job:
                 from riskcurve.runner.progress import ProgressBar
 
                 bar = stack.enter_context(ProgressBar(tasks, planned))
-            finishing = execute(tasks, self.datasets.loaded, planned, store.state)
+            finishing = execute(tasks, self.datasets.loaded, planned, store.states)
             for task, finished in stack.enter_context(closing(finishing)):
                 store.add(finished.outcomes)
                 if bar:

@@ -19,6 +19,7 @@ def make_layout(
     return {
         "study": study.to_table(),
         "data": dict(data_hashes),
+        "records": {measure.name: measure.record for measure in study.parsed_measures},
         "notes": list(notes),
         "curves": [_curve(curve, swept, keys) for curve in curves],
     }
@@ -31,7 +32,8 @@ def _curve(curve: PlannedCurve, swept: list[str], keys: Mapping[Point, str]) -> 
         columns = {"stage": step.stage, "position": step.position}
         columns |= {key: setting_of(key, point.data, point.shape, point.model) for key in swept}
         columns |= step.swept
-        sizes = {"n_train": point.shape.train, "n_params": point.model.n_params(point.shape)}
+        sizes: dict[str, float] = {"n_train": point.shape.train, "n_test": point.shape.test}
+        sizes["n_params"] = point.model.n_params(point.shape)
         steps.append(
             {"place": columns, "sizes": sizes, "keys": [keys[each] for each in step.points]}
         )

@@ -12,6 +12,7 @@ from riskcurve.data.settings import DataSettings
 from riskcurve.errors import InputError
 from riskcurve.families.model import Cost
 from riskcurve.measures import FIT, STATE
+from riskcurve.measures.measure import Measure
 from riskcurve.runner.machine import Machine
 from riskcurve.study.points import Point
 
@@ -25,9 +26,10 @@ class Task:
     """Points that share their data and their family's work, by key."""
 
     points: dict[str, Point]
-    measures: tuple[str, ...]
+    measures: tuple[Measure, ...]
     cost: Cost
     parent: str | None  # the key of the point whose state they start from
+    keeps_state: bool = False
 
 
 class Schedule(NamedTuple):
@@ -46,40 +48,65 @@ def point_key(point: Point, identify: Callable[[DataSettings], str], parent: str
     ]
     meaning = [
         NUMERICS_VERSION,
-        [identify(data), point.shape, shuffled, data.label_noise, data.scale],
+        [identify(data), point.shape, shuffled, data.label_noise, data.scale, data.loss_scale],
         point.model.__dict__,
         [point.seed, point.repeat, parent],
     ]
-    return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps(meaning, sort_keys=True, default=repr).encode()).hexdigest()[
+        :32
+    ]
 
 
 def plan_tasks(
-    keys: Mapping[Point, str], measures: Sequence[str], stored: Collection[tuple[str, str]]
+    keys: Mapping[Point, str], measures: Sequence[Measure], stored: Collection[tuple[str, str]]
 ) -> list[Task]:
     """Batch the points that lack a record. `keys` lists a parent before its children.
 
     The task with the most work waiting on it comes first, so parents again precede children.
     """
     parents = {keys[point.parent] for point in keys if point.parent}
-    batches: dict[tuple[tuple[str, ...], str | None, Hashable], dict[str, Point]] = {}
+    records = {measure.record: measure for measure in measures}
+    batches: dict[tuple[tuple[str, ...], str | None, bool, Hashable], dict[str, Point]] = {}
     for point, key in keys.items():
         # The last net of a chain keeps its state too, for a grid that grows later.
-        wanted = (FIT, *measures, *[STATE] * (key in parents or point.model.reuses))
-        if missing := tuple(each for each in wanted if (key, each) not in stored):
+        keeps_state = key in parents or point.model.reuses
+        wanted = [name for name, each in records.items() if each.applies_to(point.repeat)]
+        missing = tuple(
+            name
+            for name in (FIT, *wanted)
+            if (key, name) not in stored or (keeps_state and (key, STATE + name) not in stored)
+        )
+        if missing:
             parent = keys[point.parent] if point.parent else None
-            batch = missing, parent, (point.data, point.seed, point.repeat, point.model.batch())
+            shared = point.data, point.seed, point.repeat, point.model.batch()
             # A worker needs only the parent's state, and a long chain is too deep to pickle.
-            batches.setdefault(batch, {})[key] = replace(point, parent=None) if parent else point
+            members = batches.setdefault((missing, parent, keeps_state, shared), {})
+            members[key] = replace(point, parent=None) if parent else point
     tasks = []
-    for (missing, parent, _), members in batches.items():
-        first, models = next(iter(members.values())), [each.model for each in members.values()]
-        tasks.append(Task(members, missing, first.model.cost(models, first.shape, missing), parent))
+    for (missing, parent, keeps_state, _), members in batches.items():
+        taken = tuple(records[name] for name in missing if name != FIT)
+        tasks.append(
+            Task(members, taken, _cost(list(members.values()), taken), parent, keeps_state)
+        )
     ahead: dict[Task, float] = {}
     after: dict[str | None, float] = {}
     for task in reversed(tasks):
         ahead[task] = task.cost.seconds(1) + max(after.get(key, 0) for key in task.points)
         after[task.parent] = max(after.get(task.parent, 0), ahead[task])
     return sorted(tasks, key=lambda task: -ahead[task])
+
+
+def _cost(points: list[Point], measures: Sequence[Measure]) -> Cost:
+    model, shape, models = points[0].model, points[0].shape, [each.model for each in points]
+    closed = [each for each in measures if model.has_closed_form(each)]
+    first, again = model.cost(models, shape, closed), model.cost(models, shape, [])
+    refits = sum(each.refit_count(shape) for each in measures if each not in closed)
+    spare = max((each.spare_rows(shape) for each in measures), default=0)
+    return Cost(
+        first.serial + refits * again.serial,
+        first.threaded + refits * again.threaded,
+        first.memory + 16 * spare * shape.inputs,
+    )
 
 
 def schedule(tasks: Sequence[Task], jobs: int | None, machine: Machine) -> Schedule:

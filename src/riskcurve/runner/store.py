@@ -14,9 +14,11 @@ from riskcurve.measures import STATE
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS records (
-    key TEXT, measure TEXT, content TEXT NOT NULL, PRIMARY KEY (key, measure)
+    key TEXT, measure TEXT, content BLOB NOT NULL, PRIMARY KEY (key, measure)
 ) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS states (key TEXT PRIMARY KEY, npz BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS states (
+    key TEXT, measure TEXT, npz BLOB NOT NULL, PRIMARY KEY (key, measure)
+);
 CREATE TABLE IF NOT EXISTS failures (key TEXT PRIMARY KEY, message TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS layouts (study TEXT UNIQUE, content TEXT NOT NULL);
 """
@@ -35,8 +37,8 @@ class Store:
         self._connection.close()
 
     def stored(self) -> set[tuple[str, str]]:
-        query = "SELECT key, measure FROM records UNION ALL SELECT key, ? FROM states"
-        return set(self._connection.execute(query, (STATE,)))
+        query = "SELECT key, measure FROM records UNION ALL SELECT key, measure FROM states"
+        return set(self._connection.execute(query))
 
     def add(self, outcomes: Mapping[str, Outcome | str]) -> None:
         """A failure is kept only to be shown: its point still counts as missing."""
@@ -47,17 +49,21 @@ class Store:
                     continue
                 connection.execute("DELETE FROM failures WHERE key = ?", (key,))
                 for measure, values in outcome.items():
-                    if measure == STATE:
+                    if measure.startswith(STATE):
                         np.savez(npz := io.BytesIO(), **values)
-                        row: tuple[object, ...] = key, npz.getvalue()
-                        connection.execute("INSERT OR IGNORE INTO states VALUES (?, ?)", row)
+                        table, content = "states", npz.getvalue()
                     else:
-                        row = key, measure, json.dumps(values)
-                        connection.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?)", row)
+                        table, content = "records", json.dumps(values).encode()
+                    row = key, measure, content
+                    connection.execute(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, ?)", row)
 
-    def state(self, key: str | None) -> State | None:
-        row = self._connection.execute("SELECT npz FROM states WHERE key = ?", (key,)).fetchone()
-        return dict(np.load(io.BytesIO(row[0]), allow_pickle=False)) if row else None
+    def states(self, key: str | None) -> dict[str, State]:
+        """What a point hands on, by the name of the record that made it."""
+        rows = self._connection.execute("SELECT measure, npz FROM states WHERE key = ?", (key,))
+        return {
+            measure.removeprefix(STATE): dict(np.load(io.BytesIO(npz), allow_pickle=False))
+            for measure, npz in rows
+        }
 
     def records(self) -> dict[tuple[str, str], dict[str, Any]]:
         rows = self._connection.execute("SELECT key, measure, content FROM records")

@@ -4,17 +4,18 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import psutil
 
 from riskcurve.data.dataset import Dataset
-from riskcurve.data.splits import Splits, draw_splits
-from riskcurve.families.model import Outcome, State
+from riskcurve.data.splits import draw_splits
+from riskcurve.families.measuring import measured
+from riskcurve.families.model import Model, Outcome, State, Trial
+from riskcurve.measures import FIT
 from riskcurve.runner.planner import Task
-from riskcurve.study.points import Point
 from riskcurve.threads import blas_threads
 
 _received: dict[object, Dataset] = {}
@@ -26,15 +27,22 @@ class Finished(NamedTuple):
 
 
 def run_task(
-    task: Task, parent: State | None, threads: int, datasets: Mapping[object, Dataset] = _received
+    task: Task,
+    parent: Mapping[str, State],
+    threads: int,
+    datasets: Mapping[object, Dataset] = _received,
 ) -> Finished:
-    if task.parent and parent is None:
+    if task.parent and not parent.keys() >= {FIT, *(each.record for each in task.measures)}:
         return Finished(dict.fromkeys(task.points, "the fit that it starts from failed"), 0.0)
     started, first = time.perf_counter(), next(iter(task.points.values()))
+    spare = max((each.spare_rows(first.shape) for each in task.measures), default=0)
     # Risks that overflow are recorded as such.
     with blas_threads(threads), np.errstate(all="ignore"):
-        splits = draw_splits(datasets[first.data.origin], first.data, first.seed, first.repeat)
-        outcomes = _fit(list(task.points.values()), splits, task.measures, parent)
+        data = datasets[first.data.origin]
+        splits = draw_splits(data, first.data, first.seed, first.repeat, spare)
+        trial = Trial(splits, first.model_seed, parent.get(FIT), task.keeps_state)
+        models = [point.model for point in task.points.values()]
+        outcomes = _fit(models, lambda some: measured(some, trial, task.measures, parent))
     return Finished(dict(zip(task.points, outcomes, strict=True)), time.perf_counter() - started)
 
 
@@ -45,18 +53,15 @@ def start_worker(datasets: Mapping[object, Dataset], parent: int) -> None:
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
-def _fit(
-    points: list[Point], splits: Splits, measures: tuple[str, ...], parent: State | None
-) -> list[Outcome | str]:
+def _fit(models: list[Model], work: Callable[[list[Model]], list[Outcome]]) -> list[Outcome | str]:
     """Halve a batch that raises, so that one point's failure never fails the others."""
-    first, models = points[0], [each.model for each in points]
     try:
-        return [*first.model.run(models, splits, first.model_seed, measures, parent)]
+        return [*work(models)]
     except Exception as error:
-        if len(points) == 1:
+        if len(models) == 1:
             return [f"{type(error).__name__}: {error}"]
-    halves = points[: len(points) // 2], points[len(points) // 2 :]
-    return [outcome for half in halves for outcome in _fit(half, splits, measures, parent)]
+    half = len(models) // 2
+    return _fit(models[:half], work) + _fit(models[half:], work)
 
 
 def _exit_with(parent: int) -> None:

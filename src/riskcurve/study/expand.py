@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from riskcurve.data.settings import DataSettings
 from riskcurve.data.sources import Datasets
-from riskcurve.data.splits import Shape, split_shape
+from riskcurve.data.splits import Shape, rows_to_train_on, split_shape
 from riskcurve.errors import InputError, unknown
 from riskcurve.families import family_named
 from riskcurve.families.model import Model
+from riskcurve.measures.measure import Measure
 from riskcurve.study.grids import auto_grid, expected_threshold
 from riskcurve.study.points import PlannedCurve, Point, Step
 from riskcurve.study.questions import check_questions
@@ -41,7 +42,7 @@ class _Placed(NamedTuple):
 
 
 def expand(study: Study, datasets: Datasets) -> list[PlannedCurve]:
-    arms = study.merged_arms()
+    arms, _ = study.merged_arms(), study.parsed_measures  # their faults belong to no one arm
     stages = {}
     curves: list[PlannedCurve] = []
     name = ""
@@ -85,6 +86,8 @@ def _stages(arm: Arm) -> list[_Stage]:
 def _is_grid(key: str, value: Any) -> bool:
     if key == "domain" and isinstance(value, list) and value:
         return isinstance(value[0], list)  # a single domain is itself a list
+    if key == "penalty" and isinstance(value, list) and value and isinstance(value[0], list):
+        raise InputError("a penalty matrix cannot be swept; give each one an arm")
     return isinstance(value, list) or value == AUTO
 
 
@@ -127,6 +130,17 @@ class _Resolver:
             self._data[seen] = settings, split_shape(self.datasets[settings], settings)
         return _Resolved(*self._data[seen], parsed)
 
+    def check(self, point: _Resolved, measures: list[Measure]) -> None:
+        data, shape, model = point
+        model.check(shape)
+        for measure in measures:
+            if measure.needs_linearity and not model.linear_in_targets:
+                raise InputError(
+                    f"{measure.name} is for models that are linear in their targets, "
+                    f"and the {model.family} family is not"
+                )
+            measure.check(shape, rows_to_train_on(self.datasets[data], shape))
+
     def grid(self, stage: _Stage, settings: Table) -> list[Any]:
         if isinstance(stage.grid, list):
             return stage.grid
@@ -158,7 +172,7 @@ def _curves(
             points = [resolve(fixed | {stage.axis: value}) for value in resolve.grid(stage, fixed)]
             for value, point in _ordered(points, axis):
                 phase, model = point.model.spelled_out(point.shape)
-                _check_model(model, point.shape, study.measures)
+                resolve.check(point._replace(model=model), study.parsed_measures)
                 number = numbers.setdefault((written, phase), len(numbers))
                 named = {key: setting_of(key, *point) for key in swept}
                 placed.append(_Placed(number, value, named, point._replace(model=model)))
@@ -184,13 +198,6 @@ def _curves(
             loss=losses.pop() if len(losses) == 1 else None,
             steps=list(_steps(placed, study.seed, resolve.arm.repeats or 1)),
         )
-
-
-def _check_model(model: Model, shape: Shape, measures: list[str]) -> None:
-    model.check(shape)
-    for measure in measures:
-        if measure not in model.measures:
-            raise InputError(f"measures: the {model.family} family has no {measure!r}")
 
 
 def _steps(placed: list[_Placed], seed: int, repeats: int) -> Iterator[Step]:

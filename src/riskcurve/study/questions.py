@@ -16,9 +16,11 @@ _COMMON_COLUMNS = [
     *(
         f"{split}_{risk}"
         for split in ("train", "validation", "test")
-        for risk in ("mse", "loss", "error")
+        for risk in ("mse", "loss", "error", "clipped")
     ),
     *("weight_norm", "n_params", "n_train"),
+    *(f"{name}_criterion" for name in ("stability", "rademacher")),
+    *(f"{name}_bound" for name in ("stability", "rademacher", "vc", "hoeffding")),
 ]
 
 
@@ -75,7 +77,9 @@ def check_questions(
     """Refuse a misspelt column, or a reading that fits several curves, before any work."""
     families = {type(step.points[0].model) for curve in curves for step in curve.steps}
     columns = [*_COMMON_COLUMNS, *(column for family in families for column in family.columns)]
-    columns += [column for each in MEASURES.values() for column in each]
+    columns += [
+        name + end for each in MEASURES.values() for name in each.columns for end in ("", "_se")
+    ]
     if extrapolation is not None:
         column = Extrapolation.parse(extrapolation, "extrapolation").column
         if column not in columns:

@@ -1,10 +1,14 @@
 """The outline of a study. Its data and model settings are checked point by point on expansion."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import Field
 
 from riskcurve.errors import InputError, unknown
-from riskcurve.measures import MEASURES
+from riskcurve.measures import parse_measures
+from riskcurve.measures.measure import Measure
 from riskcurve.settings import Count, Seed, Settings, must_be
 from riskcurve.study.questions import parse_claims
 
@@ -23,7 +27,8 @@ class Study(Arm):
     title: str = must_be("text", "")
     seed: Seed = must_be("a whole number from 0", 0)
     repeats: Count = must_be("a whole number from 1", 1)
-    measures: list[str] = must_be('a list of names, such as ["loo"]', [])
+    measures: list[str | Table] = must_be('a list of names, such as ["loo"]', [])
+    delta: Annotated[float, Field(gt=0, lt=1)] | None = must_be("a share between 0 and 1", None)
     arms: dict[str, Table] = must_be("a table of arms, each written [arms.NAME]", {})
     claims: list[Table] = must_be("a list of tables, each written [[claims]]", [])
     extrapolation: Table | None = must_be("a table, written [extrapolation]", None)
@@ -32,9 +37,6 @@ class Study(Arm):
     def from_table(cls, table: Table, arms: Sequence[str] | None = None) -> Self:
         """Validate a study, keeping only the named arms if any are named."""
         study = cls.parse(table)
-        for measure in study.measures:
-            if measure not in MEASURES:
-                raise InputError(f"measures: {unknown('measure', measure, MEASURES)}")
         known = study.merged_arms()
         claims = parse_claims(study.claims, known)
         if arms is None:
@@ -49,6 +51,10 @@ class Study(Arm):
             if all(side.arm in (None, *arms) for side in claim.readings)
         ]
         return study.model_copy(update={"arms": chosen, "claims": tested})
+
+    @cached_property
+    def parsed_measures(self) -> list[Measure]:
+        return parse_measures(self.measures)
 
     def merged_arms(self) -> dict[str, Arm]:
         """Each arm with the base's settings filled in."""
@@ -65,6 +71,6 @@ class Study(Arm):
 
     def to_table(self) -> Table:
         table = self.model_dump()
-        sections = ("data", "model", "sweep", "arms", "extrapolation", "claims")
-        keys = ("title", "seed", "repeats", "measures", *sections)
-        return {key: table[key] for key in keys if table[key] or key not in sections}
+        first = ("title", "seed", "repeats", "measures")
+        optional = ("delta", "data", "model", "sweep", "arms", "extrapolation", "claims")
+        return {key: table[key] for key in (*first, *optional) if key in first or table[key]}

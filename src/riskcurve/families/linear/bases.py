@@ -1,7 +1,7 @@
 """The functions that a linear model combines.
 
 A basis is an endless sequence of penalised columns, any stretch of which can be made on demand,
-and a few free (unpenalised) columns, of which the first is the constant.
+and a few free (unpenalised) columns, of which the first is the constant if it has an intercept.
 """
 
 from abc import ABC, abstractmethod
@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from riskcurve import seeds
-from riskcurve.arrays import Floats
+from riskcurve.arrays import Array, Floats
 from riskcurve.families.linear.blas import product, row_squares
 
 # Random directions are drawn in blocks of this many, each from its own seed, so the first p
@@ -31,11 +31,31 @@ class Basis(ABC):
     def free(self, X: Floats) -> Floats:
         return np.ones((len(X), int(self.intercept)), order="F")
 
+    def chosen(self, X: Floats, indices: Array) -> Floats:
+        """The penalised columns with these ascending indices, which lie close together."""
+        columns = self.columns(X, indices[0], indices[-1] + 1)
+        return columns[:, indices - indices[0]] if columns.shape[1] > len(indices) else columns
+
 
 @dataclass
 class InputColumns(Basis):
     def columns(self, X: Floats, start: int, stop: int) -> Floats:
         return np.array(X[:, start:stop], order="F")
+
+
+@dataclass
+class MixedColumns(Basis):
+    """Combinations of the first inputs, under which a penalty matrix becomes a plain ridge."""
+
+    unpenalised: Floats  # (inputs, free directions)
+    whitened: Floats  # (inputs, penalised directions)
+
+    def free(self, X: Floats) -> Floats:
+        mixed = product(X[:, : len(self.unpenalised)], self.unpenalised)
+        return np.asfortranarray(np.hstack([super().free(X), mixed]))
+
+    def columns(self, X: Floats, start: int, stop: int) -> Floats:
+        return product(X[:, : len(self.whitened)], self.whitened[:, start:stop])
 
 
 @dataclass

@@ -88,6 +88,12 @@ def invert(triangle: Floats) -> Floats:
     return result
 
 
+def times_triangle(triangle: Floats, right: Floats, transpose: bool = False) -> Floats:
+    """R·right or Rᵀ·right, which is faster than solving with the inverse."""
+    result: Floats = blas.dtrmm(1.0, triangle, right, trans_a=transpose) if right.size else right
+    return result
+
+
 def row_squares(matrix: Floats) -> Floats:
     result: Floats = np.einsum("ij,ij->i", matrix, matrix)
     return result

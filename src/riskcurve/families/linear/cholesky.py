@@ -7,6 +7,7 @@ a few Gaussian probes g, which ride along as further right-hand sides.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,8 +21,10 @@ from riskcurve.families.linear.blas import (
     product,
     row_squares,
     solve,
+    times_triangle,
 )
 from riskcurve.families.linear.design import Design, FeatureDesign, Fit
+from riskcurve.families.linear.influence import Influence, NewRows
 
 Requests = Mapping[int, Collection[float]]  # the ridges wanted at each width
 
@@ -31,7 +34,9 @@ FULL_RANK_SCORE = 1e13  # an unridged matrix that has lost rank scores above 1e1
 CALL_OVERHEAD = 3e6  # in flops
 
 
-def cholesky_fits(design: Design, requests: Requests, loo: bool) -> Iterator[Fit]:
+def cholesky_fits(
+    design: Design, requests: Requests, loo: bool, new: NewRows | None
+) -> Iterator[Fit]:
     """Those of the requested fits that can be trusted.
 
     A ridge hides the rank. It is proved full by a factor without one, or else left as None.
@@ -39,7 +44,7 @@ def cholesky_fits(design: Design, requests: Requests, loo: bool) -> Iterator[Fit
     tall = {width: ridges for width, ridges in requests.items() if width < design.rows}
     if tall:
         assert isinstance(design, FeatureDesign)
-        yield from _tall_fits(design, tall, loo)
+        yield from _tall_fits(design, tall, loo, new)
     full_rank = False
     wide = {width: ridges for width, ridges in requests.items() if width >= design.rows > 0}
     for window in _windows(wide, design.rows):
@@ -49,12 +54,14 @@ def cholesky_fits(design: Design, requests: Requests, loo: bool) -> Iterator[Fit
                 full_rank = _independent(design.row_gram(width), [design.rows]) > 0
             ranks[width] = design.rows if full_rank else None
         for ridge, widths in _by_ridge({width: wide[width] for width in window}):
-            for fit in _wide_fits(design, window[-1], widths, ridge, loo):
+            for fit in _wide_fits(design, window[-1], widths, ridge, loo, new):
                 fit.rank = ranks[fit.width] if ridge else design.rows
                 yield fit
 
 
-def _tall_fits(design: FeatureDesign, requests: Requests, loo: bool) -> Iterator[Fit]:
+def _tall_fits(
+    design: FeatureDesign, requests: Requests, loo: bool, new: NewRows | None
+) -> Iterator[Fit]:
     """The factor at the largest width holds that of every smaller one as its leading block."""
     free, column_gram = design.free, design.column_gram(max(requests))
     moments = product(design.columns(0, max(requests)).T, design.targets)
@@ -69,21 +76,40 @@ def _tall_fits(design: FeatureDesign, requests: Requests, loo: bool) -> Iterator
             continue
         weights = solve(R[:, : widths[-1]], _staircase(forward, widths))
         fitted = product(design.columns(0, widths[-1]), weights)
-        leverages = free.running_squares(divide(design.columns(0, len(R) * loo), R), widths)
+        whitened = divide(design.columns(0, len(R) * loo), R)
+        leverages = free.running_squares(whitened, widths)
+        smoothers = _tall_smoothers(design, new, R, whitened, widths) if new else None
         for index, width in enumerate(widths):
-            outputs = slice(index * design.outputs, (index + 1) * design.outputs)
-            residuals, left_out = free.embed(design.targets - fitted[:, outputs]), None
+            outputs = slice(index * design.sides, (index + 1) * design.sides)
+            residuals = free.embed(design.targets - fitted[:, outputs])
+            rank = width if not ridge or width <= independent else None
+            fit = Fit(width, ridge, rank, residuals, None, weights[:width, outputs].copy())
             if loo:
                 gaps = 1 - free.leverage - next(leverages)
+                if smoothers:
+                    (u, errors), t = next(smoothers)
+                    cutoff = design.cutoff(width, np.sqrt(column_gram.diagonal()[:width].sum()))
+                    fit.influence = Influence(u, errors, t, 0 * t, cutoff, np.zeros(1, bool), gaps)
                 if not len(gaps) * gaps.min() * _trusted_score(width) > max(scores[width], 1):
                     continue
-                left_out = residuals / gaps[:, None]
-            rank = width if not ridge or width <= independent else None
-            yield Fit(width, ridge, rank, residuals, left_out, weights[:width, outputs].copy())
+                fit.left_out = residuals / gaps[:, None]
+            yield fit
+
+
+def _tall_smoothers(
+    design: FeatureDesign, new: NewRows, R: Floats, whitened: Floats, widths: Sequence[int]
+) -> Iterator[tuple[tuple[Floats, Floats], Floats]]:
+    """u and t are running sums over the columns of ZR⁻¹ and the rows of R⁻ᵀφ′."""
+    places = solve(R, design.columns_at(new, 0, len(R)).T, transpose=True)
+    reduced, t = np.zeros((design.rows, len(new.X)), order="F"), new.least_t
+    for done, width in pairwise([0, *widths]):
+        product(whitened[:, done:width], places[done:width], add_to=reduced)
+        t = t + row_squares(places[done:width].T)
+        yield design.smoothed(new, reduced), t
 
 
 def _wide_fits(
-    design: Design, top: int, widths: Sequence[int], ridge: float, loo: bool
+    design: Design, top: int, widths: Sequence[int], ridge: float, loo: bool, new: NewRows | None
 ) -> Iterator[Fit]:
     """Factor A = RᵀR at width `top`, and reach smaller widths by taking columns off again.
 
@@ -102,20 +128,57 @@ def _wide_fits(
     C, drops = _factor(-gram(V.T), 1.0, [top - width for width in reversed(widths)])
     V = V[:, : len(C)]
     extra = solve(C, product(V.T, np.hstack([forward, probed])), transpose=True)
-    scores = _running_scores(probed)[-1] + _running_scores(extra[:, design.outputs :])
+    scores = _running_scores(probed)[-1] + _running_scores(extra[:, design.sides :])
     drops = [drop for drop in drops if scores[drop] <= _trusted_score(design.rows)]
     if not drops:
         return
-    steps = solve(C[:, : drops[-1]], _staircase(extra[:, : design.outputs], drops))
+    steps = solve(C[:, : drops[-1]], _staircase(extra[:, : design.sides], drops))
     duals = solve(R, product(V[:, : drops[-1]], steps) + np.tile(forward, len(drops)))
     if loo:
-        added = free.running_squares(solve(R, divide(V, C)), drops)
-        (at_top,) = free.running_squares(invert(R), [design.rows])
+        M, inverse = divide(V, C), invert(R)
+        added = free.running_squares(times_triangle(inverse, M), drops)
+        (at_top,) = free.running_squares(inverse, [design.rows])
+    smoothers = _wide_smoothers(design, new, top, ridge, inverse, V, M, drops) if new else None
     for index, drop in enumerate(drops):
-        dual = duals[:, index * design.outputs : (index + 1) * design.outputs].copy()
+        dual = duals[:, index * design.sides : (index + 1) * design.sides].copy()
         alpha = free.embed(dual)
-        left_out = alpha / (at_top + next(added))[:, None] if loo else None
-        yield Fit(top - drop, ridge, None, ridge * alpha, left_out, dual=dual)
+        fit = Fit(top - drop, ridge, None, ridge * alpha, None, dual=dual)
+        if loo:
+            diagonal = at_top + next(added)
+            fit.left_out = alpha / diagonal[:, None]
+        if smoothers:
+            (u, errors), s = next(smoothers)
+            if not (s > 0).all():
+                continue
+            fit.influence = Influence(u, errors, 0 * s, s, 0.0, np.ones(1, bool), diagonal)
+        yield fit
+
+
+def _wide_smoothers(
+    design: Design,
+    new: NewRows,
+    top: int,
+    ridge: float,
+    inverse: Floats,
+    V: Floats,
+    M: Floats,
+    drops: Sequence[int],
+) -> Iterator[tuple[tuple[Floats, Floats], Floats]]:
+    """u, and s = d² + ridge·t, which is set to zero where it has cancelled too far to trust."""
+    products, squares = design.products(new, top)
+    forward, left = times_triangle(inverse, products, transpose=True), squares
+    mean_diagonal = design.row_gram(top).diagonal().mean() + ridge
+    for done, drop in pairwise([0, *drops]):
+        if drop:
+            assert isinstance(design, FeatureDesign)
+            taken = design.columns_at(new, top - drop, top - done)[:, ::-1]
+            product(V[:, done:drop], -taken.T, add_to=forward)
+            left = left - row_squares(taken)
+        inner = forward + product(M[:, :drop], product(M[:, :drop].T, forward))
+        u, errors = design.smoothed(new, times_triangle(inverse, inner))
+        s = left + ridge * new.least_t - np.einsum("ij,ij->j", forward, inner)
+        rounded = squares + mean_diagonal * (1 + row_squares(u.T))
+        yield (u, errors), s * (rounded <= s * _trusted_score(design.rows))
 
 
 def _windows(requests: Requests, rows: int) -> Iterator[list[int]]:

@@ -13,8 +13,9 @@ import numpy as np
 
 from riskcurve.arrays import Array, Floats
 from riskcurve.families.linear.bases import Basis, KernelBasis
-from riskcurve.families.linear.blas import gram, product, row_squares
+from riskcurve.families.linear.blas import EPSILON, gram, product, row_squares
 from riskcurve.families.linear.free import FreeColumns
+from riskcurve.families.linear.influence import Influence, NewRows
 
 BLOCK = 512
 # Z is kept up to twice as wide as it is tall, or this many entries; the rest is made on demand.
@@ -32,6 +33,16 @@ class Fit:
     left_out: Floats | None  # (n, K): each row's residual in a refit without that row
     weights: Floats | None = None
     dual: Floats | None = None
+    influence: Influence | None = None
+
+    def trimmed(self, outputs: int) -> "Fit":
+        """Only what predicting needs: the first so many outputs."""
+        residuals, weights, dual = (
+            None if each is None else each[:, :outputs].copy()
+            for each in (self.residuals, self.weights, self.dual)
+        )
+        assert residuals is not None
+        return Fit(self.width, self.ridge, self.rank, residuals, None, weights, dual)
 
 
 class WeightBlock(NamedTuple):
@@ -44,12 +55,34 @@ class WeightBlock(NamedTuple):
 
 
 class Design(ABC):
-    def __init__(self, basis: Basis, X: Floats, Y: Floats) -> None:
-        self.basis, self.X = basis, X
-        self.free = FreeColumns(basis.free(X))
-        targets, self.free_weights = self.free.remove(np.array(Y, order="F"))
-        self.targets = np.asfortranarray(targets)
-        self.rows, self.outputs = len(targets), int(targets.shape[1])
+    """Y has `sides` columns. All are fitted, and the first `outputs` are predicted at new rows."""
+
+    def __init__(self, basis: Basis, X: Floats, Y: Floats, outputs: int) -> None:
+        self.basis, self.X, self.outputs, self.sides = basis, X, outputs, int(Y.shape[1])
+        self.free = FreeColumns(basis.free(X), basis.intercept)
+        targets, free_weights = self.free.remove(np.array(Y, order="F"))
+        self.targets, self.free_weights = np.asfortranarray(targets), free_weights[:, :outputs]
+        self.rows = len(targets)
+
+    def new_rows(self, X: Floats, Y: Floats) -> NewRows:
+        return NewRows(X, Y, self.basis.free(X), self.free, self.free_weights)
+
+    def smoothed(self, new: NewRows, reduced: Floats) -> tuple[Floats, Floats]:
+        """u and the errors at the new rows, from the penalised part of u in reduced rows."""
+        errors = new.targets - product(reduced.T, self.targets[:, : self.outputs])
+        return self.free.embed(reduced) + new.b, errors
+
+    def cutoff(self, width: int, largest: float) -> float:
+        """Singular values up to this are taken as zero."""
+        return 10 * EPSILON * max(len(self.X), width) * largest
+
+    def unseen(self, new: NewRows, size: float) -> Floats:
+        """The new rows' squared norms over the columns that Z skips."""
+        return np.zeros(len(new.X))
+
+    @abstractmethod
+    def products(self, new: NewRows, width: int) -> tuple[Floats, Floats]:
+        """Zφ′ and ‖φ′‖², valid until the next call. Ascending widths share their work."""
 
     @abstractmethod
     def width(self, size: float) -> int: ...
@@ -74,13 +107,14 @@ class Design(ABC):
 
 
 class FeatureDesign(Design):
-    def __init__(self, basis: Basis, X: Floats, Y: Floats, size: int) -> None:
-        super().__init__(basis, X, Y)
+    def __init__(self, basis: Basis, X: Floats, Y: Floats, outputs: int, size: int) -> None:
+        super().__init__(basis, X, Y, outputs)
         room = min(size, max(2 * self.rows, KEPT_ENTRIES // len(X)))
         self._kept = np.empty((self.rows, room), order="F")
         self._explained = np.empty((self.free.count, room), order="F")
         self._indices = np.empty(room, dtype=np.intp)
         self._count = self._seen = 0
+        self._skipped: list[tuple[Array, Floats]] = []  # indices, and what the free columns explain
         while self._seen < size and self._count < room:
             stop = min(size, self._seen + min(BLOCK, room - self._count))
             reduced, explained = self._reduce(self._seen, stop)
@@ -88,10 +122,13 @@ class FeatureDesign(Design):
             place = slice(self._count, self._count + len(live))
             self._kept[:, place] = reduced if len(live) == reduced.shape[1] else reduced[:, live]
             self._explained[:, place], self._indices[place] = explained[:, live], self._seen + live
+            if len(dead := np.flatnonzero(~reduced.any(axis=0))):
+                self._skipped.append((self._seen + dead, explained[:, dead]))
             self._count, self._seen = place.stop, stop
         self._column_gram = np.zeros((0, 0))
         self._row_gram, self._gram_width = np.zeros((0, 0)), -1
         self._trace, self._trace_width = 0.0, 0
+        self._products, self._products_width = (np.zeros(0), np.zeros(0)), -1
 
     def width(self, size: float) -> int:
         if size >= self._seen:
@@ -130,6 +167,32 @@ class FeatureDesign(Design):
         self._trace_width = width
         return self._trace
 
+    def blocks_at(self, new: NewRows, start: int, stop: int) -> Iterator[tuple[Floats, Floats]]:
+        """Blocks of Z's columns, each with the same columns of φ′ (new rows, columns)."""
+        for place, block, explained in self._blocks(start, stop):
+            yield block, self._reduce_at(new, self._basis_indices(place), explained)
+
+    def columns_at(self, new: NewRows, start: int, stop: int) -> Floats:
+        return np.hstack([new.X[:, :0], *(at for _, at in self.blocks_at(new, start, stop))])
+
+    def products(self, new: NewRows, width: int) -> tuple[Floats, Floats]:
+        if not 0 <= self._products_width <= width:
+            self._products = np.zeros((self.rows, len(new.X)), order="F"), np.zeros(len(new.X))
+            self._products_width = 0
+        products, squares = self._products
+        for block, at in self.blocks_at(new, self._products_width, width):
+            product(block, at.T, add_to=products)
+            squares += row_squares(at)
+        self._products_width = width
+        return products, squares
+
+    def unseen(self, new: NewRows, size: float) -> Floats:
+        total = super().unseen(new, size)
+        for indices, explained in self._skipped:
+            if (used := indices < size).any():
+                total += row_squares(self._reduce_at(new, indices[used], explained[:, used]))
+        return total
+
     def weight_blocks(self, fits: Sequence[Fit]) -> Iterator[WeightBlock]:
         widths = np.repeat([fit.width for fit in fits], self.outputs)
         by_dual = np.repeat([fit.dual is not None for fit in fits], self.outputs)
@@ -144,9 +207,19 @@ class FeatureDesign(Design):
                 if fit.weights is not None:
                     part = fit.weights[place]
                     weights[: len(part), index * self.outputs : (index + 1) * self.outputs] = part
-            kept = place.start < self._count
-            indices = self._indices[place] if kept else positions + self._seen - self._count
+            indices = self._basis_indices(place)
             yield WeightBlock(indices, weights, product(explained, weights), row_squares(weights.T))
+
+    def _basis_indices(self, place: slice) -> Array:
+        if place.start < self._count:
+            return self._indices[place]
+        skipped = self._seen - self._count
+        return np.arange(place.start + skipped, place.stop + skipped)
+
+    def _reduce_at(self, new: NewRows, indices: Array, explained: Floats) -> Floats:
+        return product(
+            new.F, -explained, add_to=np.asfortranarray(self.basis.chosen(new.X, indices))
+        )
 
     def _blocks(self, start: int, stop: int) -> Iterator[tuple[slice, Floats, Floats]]:
         while start < stop:
@@ -163,8 +236,9 @@ class FeatureDesign(Design):
 class KernelDesign(Design):
     """Infinitely many columns, of which only ZZᵀ is known. Its one width is called m."""
 
-    def __init__(self, basis: KernelBasis, X: Floats, Y: Floats) -> None:
-        super().__init__(basis, X, Y)
+    def __init__(self, basis: KernelBasis, X: Floats, Y: Floats, outputs: int) -> None:
+        super().__init__(basis, X, Y, outputs)
+        self._kernel = basis.features.kernel
         half = np.empty((len(X), self.rows), order="F")
         self._explained = np.empty((self.free.count, len(X)))
         for start in range(0, len(X), BLOCK):
@@ -181,6 +255,12 @@ class KernelDesign(Design):
 
     def trace(self, width: int) -> float:
         return float(self._gram.trace())
+
+    def products(self, new: NewRows, width: int) -> tuple[Floats, Floats]:
+        cross, explained = self._kernel(self.X, new.X), product(new.F, self._explained).T
+        own = np.array([self._kernel(row, row)[0, 0] for row in new.X[:, None]])
+        squares = own + (new.b * (explained - 2 * cross)).sum(axis=0)
+        return self.free.remove(np.asfortranarray(cross - explained))[0], squares
 
     def weight_blocks(self, fits: Sequence[Fit]) -> Iterator[WeightBlock]:
         duals = np.hstack([fit.dual for fit in fits if fit.dual is not None])

@@ -20,7 +20,10 @@ Ridge = float | Literal["loo"]
 
 
 class Linear(Estimator):
-    """Least squares on the first `features` columns, or on all of them."""
+    """Least squares on the first `features` columns, or on all of them.
+
+    With a positive semi-definite `penalty` matrix M, the ridge weighs wᵀMw in place of ‖w‖².
+    """
 
     family = "linear"
 
@@ -30,9 +33,11 @@ class Linear(Estimator):
         *,
         ridge: Ridge = 0.0,
         intercept: bool = True,
+        penalty: Any = None,
         task: TaskKind | None = None,
     ) -> None:
-        self.features, self.ridge, self.intercept, self.task = features, ridge, intercept, task
+        self.features, self.ridge, self.intercept = features, ridge, intercept
+        self.penalty, self.task = penalty, task
 
 
 class RandomFeatures(Estimator):

@@ -17,27 +17,31 @@ class FreeColumns:
     Centring would remove the constant too, but it leaves the rows' Gram matrix singular.
     """
 
-    def __init__(self, F: Floats) -> None:
+    def __init__(self, F: Floats, intercept: bool) -> None:
+        """With an `intercept`, the first column of F is the constant."""
+        self._intercept = intercept
         self.span, self.count, self.rank = F, F.shape[1], 0
         if self.count:
             left, singular, right = svd(F, full_matrices=False, check_finite=False)
             self.rank = int((singular > 10 * EPSILON * len(F) * singular[0]).sum())
             self.span = left[:, : self.rank]
+        if self.rank:
             self._reflectors, self._mixer, _ = lapack.dgeqrt(self.rank, self.span)
             signs = self._reflectors.diagonal()
-            self._to_weights = right[: self.rank].T / (singular[: self.rank] * signs)
+            self._inverse = right[: self.rank].T / singular[: self.rank]
+            self._to_weights = self._inverse / signs
         self.leverage = row_squares(self.span)
 
     def remove(self, block: Floats) -> tuple[Floats, Floats]:
         """Split an (n, c) block, which is overwritten, into (m, c) reduced rows and F⁺·block."""
-        if not self.count:
-            return block, np.zeros((0, block.shape[1]))
+        if not self.rank:
+            return block, np.zeros((self.count, block.shape[1]))
         # With the first row taken off, a constant column is exactly zero.
-        origin = block[0].copy()
+        origin = block[0] * self._intercept
         block -= origin
         block = self._rotate(block, "T")
         inside, reduced = block[: self.rank], block[self.rank :]
-        if self.rank > 1:
+        if self.rank > self._intercept:
             # Any other column that F explains leaves rounding noise, which must not be fitted.
             noise = (10 * EPSILON * len(block)) ** 2 * row_squares(inside.T)
             reduced[:, row_squares(reduced.T) < noise] = 0
@@ -45,9 +49,15 @@ class FreeColumns:
         explained[0] += origin
         return reduced, explained
 
+    def smoother(self, F_new: Floats) -> Floats:
+        """The weights (n, new rows) on the training targets with which F alone predicts."""
+        if not self.rank:
+            return np.zeros((len(self.span), len(F_new)), order="F")
+        return product(self.span, product(F_new, self._inverse).T)
+
     def embed(self, reduced: Floats) -> Floats:
         """Map (m, c) reduced rows back to the n training rows."""
-        if not self.count:
+        if not self.rank:
             return reduced
         block = np.empty((len(self.span), reduced.shape[1]), order="F")
         block[: self.rank], block[self.rank :] = 0, reduced

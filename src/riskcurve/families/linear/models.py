@@ -2,19 +2,22 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Collection, Hashable, Sequence
-from typing import Annotated, Any, ClassVar, Literal, Self
+from collections.abc import Hashable, Sequence
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator
 
 from riskcurve.arrays import Floats
-from riskcurve.data.splits import Shape, Split, Splits, count_distinct
+from riskcurve.data.splits import Shape, Split, count_distinct
 from riskcurve.errors import InputError
 from riskcurve.families.linear import bases, path
+from riskcurve.families.linear.closed_forms import CLOSED_FORMS, ClosedForms
 from riskcurve.families.linear.design import Design
-from riskcurve.families.model import Cost, Model, Outcome, State, Trained
+from riskcurve.families.linear.penalty import LARGEST_ORDER, Penalty
+from riskcurve.families.model import Cost, Model, Outcome, Refitter, State, Trained, Trial
 from riskcurve.measures import FIT
+from riskcurve.measures.measure import Measure, Values
 from riskcurve.measures.risk import risks
 from riskcurve.settings import Count, CountOrInf, NonNegative, Positive, Whole, must_be
 
@@ -35,7 +38,8 @@ class PathModel(Model):
 
     ridge: NonNegative | Literal["loo"] = must_be('a number from 0, or "loo"', 0.0)
 
-    measures: ClassVar = ("loo",)
+    closed_forms: ClassVar = CLOSED_FORMS
+    linear_in_targets: ClassVar = True
     columns: ClassVar = ("rank", "ridge_used")
 
     @abstractmethod
@@ -55,13 +59,13 @@ class PathModel(Model):
         return repr(rest), math.isinf(self.size(1))
 
     @classmethod
-    def cost(cls, models: Sequence[Self], shape: Shape, measures: Collection[str]) -> Cost:
+    def cost(cls, models: Sequence[Self], shape: Shape, measures: Sequence[Measure]) -> Cost:
         n, held_out = shape.train, shape.validation + shape.test
         sizes = [size if (size := each.size(shape.inputs)) < math.inf else n for each in models]
         top, tuned = max(sizes), any(each.ridge == "loo" for each in models)
         order = min(n, top)
         factors = min(sum((min(size, n) / max(order, 1)) ** 3 for size in sizes), 10) * order**3 / 3
-        if tuned or "loo" in measures:
+        if tuned or measures:
             factors = (17 if tuned else 1) * (2 * factors + n * order**2)
         columns = 2 * (n + held_out) * top * (shape.inputs + shape.outputs * len(sizes) / 2)
         passes = 6e-9 * (n + held_out) * (top + shape.outputs * len(sizes) * (17 if tuned else 1))
@@ -72,25 +76,24 @@ class PathModel(Model):
 
     @classmethod
     def run(
-        cls,
-        models: Sequence[Self],
-        splits: Splits,
-        seed: int,
-        measures: Collection[str],
-        parent: State | None,
+        cls, models: Sequence[Self], trial: Trial, measures: Sequence[Measure]
     ) -> list[Outcome]:
-        train, validation, test = splits.train, splits.validation, splits.test
+        train, validation, test = trial.splits.train, trial.splits.validation, trial.splits.test
         requests = [model._request(train.X.shape[1]) for model in models]
-        design = models[0]._design(train, seed, max(size for size, _ in requests))
+        top, closed = (
+            max(size for size, _ in requests),
+            ClosedForms(measures, trial.splits, trial.seed),
+        )
+        design = _design(models[0].basis(train.X, trial.seed), train, top, closed.further_targets)
         held_out = np.vstack([validation.X, test.X]) if len(validation.X) else test.X
         # Equal inputs get equal outputs, so fitting the distinct ones is all that a model can do.
-        most = min(design.width(max(size for size, _ in requests)), design.rows) + design.free.rank
+        most = min(design.width(top), design.rows) + design.free.rank
         interpolating_rank = count_distinct(train.X, most + 1) - design.free.rank
         outcomes: list[Outcome] = [{} for _ in models]
-        for index, solution in path.solve_path(design, requests, held_out, "loo" in measures):
+        for index, solution in path.solve_path(design, requests, held_out, closed.extras(design)):
             fit, scale = solution.fit, models[index].squared_scale()
             on_validation, on_test = np.split(solution.predictions, [len(validation.X)])
-            values: dict[str, Any] = {"weight_norm": solution.norm / math.sqrt(scale)}
+            values: Values = {"weight_norm": solution.norm / math.sqrt(scale)}
             for name, residuals, split in (
                 ("train", fit.residuals, train),
                 ("validation", validation.Y - on_validation, validation),
@@ -98,19 +101,33 @@ class PathModel(Model):
             ):
                 if found := risks(name, residuals, split):
                     values |= found | {f"{name}_loss": found[f"{name}_mse"]}
-            known = fit.rank is not None
-            values["rank"] = None if fit.rank is None else fit.rank + max(design.free.rank - 1, 0)
-            values["interpolates"] = (fit.rank or 0) >= interpolating_rank if known else None
+            values |= {"rank": None, "interpolates": None}
+            if fit.rank is not None:
+                values["rank"] = fit.rank + design.free.rank - design.basis.intercept
+                values["interpolates"] = fit.rank >= interpolating_rank
             values["ridge_used"] = models[index]._ridge_used(fit.ridge)
-            outcomes[index][FIT] = values
-            if "loo" in measures and fit.left_out is not None:
-                outcomes[index]["loo"] = risks("loo", fit.left_out, train)
+            outcomes[index] = {FIT: values, **solution.measured}
         return outcomes
 
-    def fit(self, splits: Splits, seed: int, parent: State | None) -> Trained:
-        request = self._request(splits.shape.inputs)
-        design = self._design(splits.train, seed, request.size)
-        (fit,) = path.fit_requests(design, [request], loo=False)
+    @classmethod
+    def refitter(cls, models: Sequence[Self], first: Trial, fits: Sequence[Values]) -> Refitter:
+        basis, inputs = models[0].basis(first.splits.train.X, first.seed), first.splits.shape.inputs
+        requests = [
+            path.Request(model.size(inputs), fit["ridge_used"] / model.squared_scale())
+            for model, fit in zip(models, fits, strict=True)
+        ]
+
+        def refit(trial: Trial, X: Floats) -> tuple[Floats, Sequence[State]]:
+            design = _design(basis, trial.splits.train, max(size for size, _ in requests))
+            solved = dict(path.solve_path(design, requests, X))
+            return np.stack([solved[index].predictions for index in range(len(models))]), []
+
+        return refit
+
+    def fit(self, trial: Trial) -> Trained:
+        train, request = trial.splits.train, self._request(trial.splits.shape.inputs)
+        design = _design(self.basis(train.X, trial.seed), train, request.size)
+        ((fit, _),) = path.fit_requests(design, [request])
         function = path.as_function(design, fit, request.size)
         return Trained(function, {"ridge": self._ridge_used(fit.ridge)})
 
@@ -121,12 +138,13 @@ class PathModel(Model):
     def _ridge_used(self, solved_with: float) -> float:
         return solved_with * self.squared_scale() if self.ridge == "loo" else self.ridge
 
-    def _design(self, train: Split, seed: int, size: float) -> Design:
-        basis = self.basis(train.X, seed)
-        if math.isinf(size):
-            assert isinstance(basis, bases.RandomBasis)
-            basis = bases.KernelBasis(basis.intercept, basis, train.X.copy())
-        return path.make_design(basis, train.X, train.Y, size)
+
+def _design(basis: bases.Basis, train: Split, size: float, further: Floats | None = None) -> Design:
+    if math.isinf(size):
+        assert isinstance(basis, bases.RandomBasis)
+        basis = bases.KernelBasis(basis.intercept, basis, train.X.copy())
+    Y = train.Y if further is None else np.hstack([train.Y, further])
+    return path.make_design(basis, train.X, Y, train.Y.shape[1], size)
 
 
 class FeatureModel(PathModel):
@@ -140,20 +158,38 @@ class FeatureModel(PathModel):
 
 class LinearModel(FeatureModel):
     features: Count | None = must_be("a whole number from 1", None)
+    penalty: Penalty | None = must_be(f"a square matrix of up to {LARGEST_ORDER:,} rows", None)
 
     estimator: ClassVar = "riskcurve:Linear"
 
+    def n_params(self, shape: Shape) -> float:
+        return ((self.features or shape.inputs) + self.intercept) * shape.outputs
+
     def size(self, inputs: int) -> float:
-        return self.features or inputs
+        used = self.features or inputs
+        return used if self.penalty is None else int(self.penalty.split(used)[1].shape[1])
 
     def basis(self, X: Floats, seed: int) -> bases.Basis:
-        return bases.InputColumns(self.intercept)
+        if self.penalty is None:
+            return bases.InputColumns(self.intercept)
+        return bases.MixedColumns(self.intercept, *self.penalty.split(self.features or X.shape[1]))
+
+    def batch(self) -> Hashable:
+        # Under a penalty matrix, each size has a basis of its own.
+        return super().batch() if self.penalty is None else repr(self.__dict__ | {"ridge": None})
 
     def check(self, shape: Shape) -> None:
-        if self.size(shape.inputs) > shape.inputs:
+        if (self.features or 0) > shape.inputs:
             raise InputError(
                 f"features is {self.features}, but the data has only {shape.inputs} columns"
             )
+        if self.penalty is not None:
+            if len(self.penalty.values) != shape.inputs:
+                raise InputError(
+                    f"model.penalty has {len(self.penalty.values)} rows, "
+                    f"but the data has {shape.inputs} columns"
+                )
+            self.size(shape.inputs)  # raises for a block that is not positive semi-definite
 
     def largest(self, shape: Shape) -> float:
         return shape.inputs

@@ -6,64 +6,113 @@ and its left-out residual is αᵢ/Gᵢᵢ; any other row's is its residual over
 """
 
 from collections.abc import Callable, Collection, Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import LinAlgError, eigh, lapack, qr, svd
 
-from riskcurve.arrays import Floats
+from riskcurve.arrays import Array, Floats
 from riskcurve.families.linear.blas import EPSILON, invert, product, row_squares, solve
 from riskcurve.families.linear.cholesky import SMALL, Requests
 from riskcurve.families.linear.design import BLOCK, Design, FeatureDesign, Fit
+from riskcurve.families.linear.influence import Influence, NewRows
 
 # Up to this condition number, Zᵀα gives the weights to 1e-9 without refinement.
 WELL_CONDITIONED = 2e3
 
 
-def stable_fits(design: Design, requests: Requests, loo: bool) -> Iterator[Fit]:
+def stable_fits(
+    design: Design, requests: Requests, loo: bool, new: NewRows | None
+) -> Iterator[Fit]:
     if not isinstance(design, FeatureDesign):
         for width, ridges in requests.items():
-            yield from _kernel_fits(design, width, ridges, loo)
+            yield from _kernel_fits(design, width, ridges, loo, new)
         return
-    if tall := sorted(width for width in requests if width < max(design.rows, 1)):
+    m = design.rows
+    if tall := sorted(width for width in requests if width < max(m, 1)):
         Q, R = qr(design.columns(0, tall[-1]), mode="economic", check_finite=False)
         for width in tall:
-            yield from _tall_fits(design, Q[:, :width], R[:width, :width], requests[width], loo)
+            yield from _tall_fits(
+                design, Q[:, :width], R[:width, :width], requests[width], loo, new
+            )
         del Q, R
     if wide := sorted(requests.keys() - tall):
-        R = np.zeros((design.rows, design.rows), order="F")
-        for done, width in zip([0, *wide], wide, strict=False):
-            for _, block in design.blocks(done, width):
-                R = lapack.dtpqrt(0, min(len(R), 64), R, block.T, overwrite_a=True)[0]
-            yield from _wide_fits(design, width, R, requests[width], loo)
+        # New rows join the factor after Z's, which gives them coordinates in the same basis.
+        order = m + (len(new.X) if new else 0)
+        R = np.zeros((order, order), order="F")
+        for done, width in pairwise([0, *wide]):
+            if new:
+                blocks = (np.vstack(pair) for pair in design.blocks_at(new, done, width))
+            else:
+                blocks = (block for _, block in design.blocks(done, width))
+            for block in blocks:
+                R = lapack.dtpqrt(0, min(order, 64), R, block.T, overwrite_a=True)[0]
+            placed = _Placed(new, R[:m, m:], row_squares(R[m:, m:].T)) if new else None
+            square = np.asfortranarray(R[:m, :m])
+            yield from _wide_fits(design, width, square, requests[width], loo, placed)
+
+
+class _Placed(NamedTuple):
+    """New rows as coordinates c (rank, new rows) and a squared distance d² from their span."""
+
+    new: NewRows
+    c: Floats
+    d2: Floats
+
+    def within(self, basis: Floats) -> "_Placed":
+        """The same rows against a smaller span, given by orthonormal columns."""
+        inside = product(basis.T, self.c)
+        beyond = row_squares(_project_out(basis, self.c).T)
+        return _Placed(self.new, inside, self.d2 + beyond)
 
 
 def _tall_fits(
-    design: FeatureDesign, Q: Floats, R: Floats, ridges: Collection[float], loo: bool
+    design: FeatureDesign,
+    Q: Floats,
+    R: Floats,
+    ridges: Collection[float],
+    loo: bool,
+    new: NewRows | None,
 ) -> Iterator[Fit]:
     """Fits for Z = QR."""
     width, moments = len(R), product(Q.T, design.targets)
+    placed = _Placed(new, design.columns_at(new, 0, width).T, 0 * new.least_t) if new else None
     if (inverse := _full_rank_inverse(design, width, R, ridges)) is not None:
         weights = solve(R, moments)
-        residuals, left_out = design.free.embed(design.targets - product(Q, moments)), None
+        fit = Fit(width, 0.0, width, design.free.embed(design.targets - product(Q, moments)), None)
+        fit.weights = weights
         if loo:
             root = design.free.embed(product(Q, inverse.T))
-            span = _Span(design, Q, _cutoff(design, width, _norm(R)))
-            left_out = span.left_out(product(root, weights), row_squares(root), 0.0)
-        yield Fit(width, 0.0, width, residuals, left_out, weights)
+            span, diagonal = _Span(design, Q, design.cutoff(width, _norm(R))), row_squares(root)
+            fit.left_out = span.left_out(product(root, weights), diagonal, 0.0)
+        if placed:
+            places = solve(R, placed.c, transpose=True)
+            reduced, g = product(Q, places), product(root, solve(R, places))
+            t = row_squares(places.T)
+            fit.influence = span.influence(placed, diagonal, 0.0, reduced, reduced, g, t)
+        yield fit
         return
     left, singular, right, cutoff = _truncated_svd(design, width, R)
     moments = product(left.T, moments)
-    leave_out = _spectral_left_out(design, product(Q, left), singular, cutoff) if loo else None
+    if loo:
+        placed = placed.within(right.T) if placed else None
+        measure = _spectral_measures(design, product(Q, left), singular, cutoff, placed)
     for ridge in ridges:
         shrunk = moments * (singular / (singular**2 + ridge))[:, None]
         fitted = product(Q, product(left, shrunk * singular[:, None]))
         residuals = design.free.embed(design.targets - fitted)
-        left_out = leave_out(ridge) if leave_out else None
-        yield Fit(width, ridge, len(singular), residuals, left_out, product(right.T, shrunk))
+        fit = Fit(width, ridge, len(singular), residuals, None, product(right.T, shrunk))
+        yield measure(fit) if loo else fit
 
 
 def _wide_fits(
-    design: FeatureDesign, width: int, R: Floats, ridges: Collection[float], loo: bool
+    design: FeatureDesign,
+    width: int,
+    R: Floats,
+    ridges: Collection[float],
+    loo: bool,
+    placed: _Placed | None,
 ) -> Iterator[Fit]:
     """Fits for ZZᵀ = RᵀR."""
     if (inverse := _full_rank_inverse(design, width, R, ridges)) is not None:
@@ -76,22 +125,32 @@ def _wide_fits(
         (diagonal,) = design.free.running_squares(inverse, [len(R)])
         left_out = alpha / diagonal[:, None] if loo else None
         fit = Fit(width, 0.0, len(R), 0 * alpha, left_out, dual=dual)
+        if placed:
+            span, reduced = _Span(design, None, design.cutoff(width, _norm(R))), solve(R, placed.c)
+            g, t = design.free.embed(apply_inverse(reduced)), row_squares(reduced.T)
+            fit.influence = span.influence(placed, diagonal, 0.0, reduced, reduced, g, t)
         yield _refined(design, fit, apply_inverse, _norm(R) * _norm(inverse))
         return
-    _, singular, right, cutoff = _truncated_svd(design, width, R)
-    for fit in _dual_fits(design, width, right.T, singular, cutoff, ridges, loo):
+    left, singular, right, cutoff = _truncated_svd(design, width, R)
+    placed = placed.within(left) if placed else None
+    for fit in _dual_fits(design, width, right.T, singular, cutoff, ridges, loo, placed):
         shifted = singular**2 + fit.ridge
         condition = float(np.sqrt(shifted[0] / shifted[-1])) if len(shifted) else 1.0
         yield _refined(design, fit, _spectral_inverse(right.T, shifted), condition)
 
 
-def _kernel_fits(design: Design, width: int, ridges: Collection[float], loo: bool) -> Iterator[Fit]:
+def _kernel_fits(
+    design: Design, width: int, ridges: Collection[float], loo: bool, new: NewRows | None
+) -> Iterator[Fit]:
     """Only ZZᵀ exists here, so the cutoff applies to its eigenvalues."""
     values, vectors = eigh(design.row_gram(width), lower=False, driver="evd", check_finite=False)
-    cutoff = _cutoff(design, width, values.max(initial=0))
-    kept = values > cutoff
-    singular = np.sqrt(values[kept])
-    yield from _dual_fits(design, width, vectors[:, kept], singular, cutoff**0.5, ridges, loo)
+    cutoff = design.cutoff(width, values.max(initial=0))
+    U, singular, placed = vectors[:, values > cutoff], np.sqrt(values[values > cutoff]), None
+    if new:
+        products, squares = design.products(new, width)
+        c = product(U.T, products) / singular[:, None]
+        placed = _Placed(new, c, np.maximum(squares - row_squares(c.T), 0))
+    yield from _dual_fits(design, width, U, singular, cutoff**0.5, ridges, loo, placed)
 
 
 def _dual_fits(
@@ -102,16 +161,17 @@ def _dual_fits(
     cutoff: float,
     ridges: Collection[float],
     loo: bool,
+    placed: _Placed | None,
 ) -> Iterator[Fit]:
     outside = np.zeros_like(design.targets)
     if len(singular) < design.rows:
         outside = _project_out(U, design.targets)
-    leave_out = _spectral_left_out(design, U, singular, cutoff) if loo else None
+    measure = _spectral_measures(design, U, singular, cutoff, placed) if loo else None
     for ridge in ridges:
         dual = _spectral_inverse(U, singular**2 + ridge)(design.targets)
         residuals = design.free.embed(outside + ridge * dual)
-        left_out = leave_out(ridge) if leave_out else None
-        yield Fit(width, ridge, len(singular), residuals, left_out, dual=dual)
+        fit = Fit(width, ridge, len(singular), residuals, None, dual=dual)
+        yield measure(fit) if measure else fit
 
 
 def _refined(
@@ -124,7 +184,7 @@ def _refined(
     if condition <= WELL_CONDITIONED:
         return fit
     assert fit.dual is not None
-    weights, dual, step = np.zeros((fit.width, design.outputs)), 0 * fit.dual, fit.dual
+    weights, dual, step = np.zeros((fit.width, design.sides)), 0 * fit.dual, fit.dual
     for _ in range(int(np.log(EPSILON) / np.log(min(10 * EPSILON * condition, 0.1))) + 1):
         dual = dual + step
         gap = design.targets - fit.ridge * dual
@@ -139,13 +199,14 @@ def _refined(
 class _Span:
     """Pᵢᵢ and Py for an orthonormal basis U, each accurate even where it is nearly zero."""
 
-    def __init__(self, design: Design, U: Floats, cutoff: float) -> None:
-        self.cutoff, self.U = cutoff, design.free.embed(U)
-        self.gaps = np.zeros(len(self.U))
-        self.outside = np.zeros((len(self.U), design.outputs))
-        if U.shape[1] == design.rows:
+    def __init__(self, design: Design, U: Floats | None, cutoff: float) -> None:
+        """A U of None spans everything."""
+        self.design, self.cutoff = design, cutoff
+        self.gaps = np.zeros(len(design.X))
+        self.outside = np.zeros((len(design.X), design.sides))
+        if U is None or U.shape[1] == design.rows:
             return
-        spanned = np.hstack([design.free.span, self.U])
+        spanned = np.hstack([design.free.span, design.free.embed(U)])
         self.gaps = 1 - row_squares(spanned)
         self.outside = design.free.embed(_project_out(U, design.targets))
         lost = np.flatnonzero(self.gaps < 1e-4)
@@ -156,25 +217,51 @@ class _Span:
             self.outside[rows] = product(units.T, self.outside)
 
     def left_out(self, alpha: Floats, diagonal: Floats, ridge: float) -> Floats:
-        pinned = (self.gaps <= self.cutoff**2 * diagonal)[:, None]
-        residuals = np.where(pinned, alpha, self.outside + ridge * alpha)
-        return residuals / np.where(
-            pinned, diagonal[:, None], (self.gaps + ridge * diagonal)[:, None]
-        )
+        pinned, slack = self._slack(diagonal, ridge)
+        return np.where(pinned[:, None], alpha, self.outside + ridge * alpha) / slack[:, None]
+
+    def influence(
+        self,
+        placed: _Placed,
+        diagonal: Floats,
+        ridge: float,
+        reduced: Floats,
+        unridged: Floats,
+        g: Floats,
+        t: Floats,
+    ) -> Influence:
+        """`reduced` and t are the penalised parts of u and t, and `unridged` is at ridge 0."""
+        new = placed.new
+        u, errors = self.design.smoothed(new, reduced)
+        limit = self.design.smoothed(new, unridged)[0], g
+        pinned, slack = self._slack(diagonal, ridge)
+        return Influence(u, errors, new.least_t + t, placed.d2, self.cutoff, pinned, slack, limit)
+
+    def _slack(self, diagonal: Floats, ridge: float) -> tuple[Array, Floats]:
+        pinned = self.gaps <= self.cutoff**2 * diagonal
+        return pinned, np.where(pinned, diagonal, self.gaps + ridge * diagonal)
 
 
-def _spectral_left_out(
-    design: Design, U: Floats, singular: Floats, cutoff: float
-) -> Callable[[float], Floats]:
+def _spectral_measures(
+    design: Design, U: Floats, singular: Floats, cutoff: float, placed: _Placed | None
+) -> Callable[[Fit], Fit]:
+    """A function that gives a fit its left-out residuals, and its influence at new rows."""
     span, moments = _Span(design, U, cutoff), product(U.T, design.targets)
-    squares = span.U**2
+    embedded, sigma = design.free.embed(U), singular[:, None]
+    squares = embedded**2
 
-    def left_out(ridge: float) -> Floats:
-        inverse = 1 / (singular**2 + ridge)[:, None]
+    def measure(fit: Fit) -> Fit:
+        inverse = 1 / (sigma**2 + fit.ridge)
         diagonal = product(squares, inverse)[:, 0]
-        return span.left_out(product(span.U, moments * inverse), diagonal, ridge)
+        fit.left_out = span.left_out(product(embedded, moments * inverse), diagonal, fit.ridge)
+        if placed:
+            c = placed.c
+            reduced, unridged = product(U, sigma * inverse * c), product(U, c / sigma)
+            g, t = product(embedded, inverse * c / sigma), (inverse * c * c).sum(axis=0)
+            fit.influence = span.influence(placed, diagonal, fit.ridge, reduced, unridged, g, t)
+        return fit
 
-    return left_out
+    return measure
 
 
 def _spectral_inverse(U: Floats, values: Floats) -> Callable[[Floats], Floats]:
@@ -188,10 +275,6 @@ def _project_out(U: Floats, vectors: Floats) -> Floats:
     return vectors
 
 
-def _cutoff(design: Design, width: int, largest: float) -> float:
-    return 10 * EPSILON * max(len(design.X), width) * largest
-
-
 def _norm(matrix: Floats) -> float:
     return float(np.sqrt(row_squares(matrix).sum()))
 
@@ -202,7 +285,7 @@ def _truncated_svd(design: Design, width: int, R: Floats) -> tuple[Floats, Float
     except LinAlgError:
         # The fast driver now and then fails to converge on many equal singular values.
         left, singular, right = svd(R, check_finite=False, lapack_driver="gesvd")
-    cutoff = _cutoff(design, width, singular.max(initial=0))
+    cutoff = design.cutoff(width, singular.max(initial=0))
     rank = int((singular > cutoff).sum())
     return left[:, :rank], singular[:rank], right[:rank], cutoff
 
@@ -214,4 +297,4 @@ def _full_rank_inverse(
     if len(R) < SMALL or any(ridges) or not R.diagonal().all():
         return None
     inverse = invert(np.array(R, order="F"))
-    return inverse if _cutoff(design, width, _norm(R)) * _norm(inverse) < 1 else None
+    return inverse if design.cutoff(width, _norm(R)) * _norm(inverse) < 1 else None

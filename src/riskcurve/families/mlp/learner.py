@@ -17,10 +17,10 @@ class NetLearner:
     def __init__(self, start: Layers, splits: Splits, recipe: Recipe, seed: int) -> None:
         self._recipe = recipe
         self._splits = {
-            name: split._replace(X=split.X.astype(np.float32))
-            for name, split in vars(splits).items()
+            name: (split := getattr(splits, name))._replace(X=split.X.astype(np.float32))
+            for name in ("train", "validation", "test")
         }
-        X, Y, labels = self._splits["train"]
+        X, Y, labels, _ = self._splits["train"]
         self._centre, self._spread = np.zeros(1), 1.0
         if labels is None:
             # The default rate must suit a target in any unit.

@@ -1,18 +1,21 @@
 """The `mlp` family. Its defaults are the naive protocol of Almeida's thesis."""
 
 import math
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
+import numpy as np
 from pydantic import Field
 
+from riskcurve.arrays import Floats
 from riskcurve.data.splits import Shape, Splits
 from riskcurve.errors import InputError
 from riskcurve.families.mlp import network, protocol
 from riskcurve.families.mlp.network import Layers
-from riskcurve.families.model import Cost, Model, Outcome, State, Trained, Values
+from riskcurve.families.model import Cost, Model, Outcome, Refitter, State, Trained, Trial
 from riskcurve.measures import FIT, LEARNING, STATE
+from riskcurve.measures.measure import Measure, Values
 from riskcurve.settings import Count, CountOrInf, NonNegative, Positive, Whole, must_be
 from riskcurve.threads import blas_threads
 
@@ -112,7 +115,7 @@ class MlpModel(Model):
         return repr(self.model_dump(exclude={"epochs"}))
 
     @classmethod
-    def cost(cls, models: Sequence[Self], shape: Shape, measures: Collection[str]) -> Cost:
+    def cost(cls, models: Sequence[Self], shape: Shape, measures: Sequence[Measure]) -> Cost:
         model, epochs = models[0], max(each.epochs for each in models)
         rows = shape.train + shape.validation + shape.test
         params = model.model_copy(update={"width": max(model.width, 16)}).n_params(shape)
@@ -124,22 +127,35 @@ class MlpModel(Model):
 
     @classmethod
     def run(
-        cls,
-        models: Sequence[Self],
-        splits: Splits,
-        seed: int,
-        measures: Collection[str],
-        parent: State | None,
+        cls, models: Sequence[Self], trial: Trial, measures: Sequence[Measure]
     ) -> list[Outcome]:
         # One thread makes the same roundings whatever the number of workers.
         with blas_threads(1):
-            limits = {each.epochs for each in models}
-            found = dict(models[0]._outcomes(splits, seed, parent, limits, STATE in measures))
+            found = dict(models[0]._outcomes(trial, {each.epochs for each in models}))
         return [found[each.epochs] for each in models]
 
-    def fit(self, splits: Splits, seed: int, parent: State | None) -> Trained:
+    @classmethod
+    def refitter(cls, models: Sequence[Self], first: Trial, fits: Sequence[Values]) -> Refitter:
+        limits = sorted({each.epochs for each in models})
+
+        def refit(trial: Trial, X: Floats) -> tuple[Floats, Sequence[State]]:
+            predictions, states = {}, {}
+            with blas_threads(1):
+                start, learner = models[0]._begin(trial)
+                pauses = protocol.train(learner, models[0]._rules(), limits)
+                for limit, pause in zip(limits, pauses, strict=True):
+                    predictions[limit] = learner.network(pause.kept)(X)
+                    if pause.reason == "diverged":
+                        predictions[limit][:] = math.nan
+                    states[limit] = _handed_on(start, pause) if trial.keeps_state else {}
+            order = [each.epochs for each in models]
+            return np.stack([predictions[each] for each in order]), [states[each] for each in order]
+
+        return refit
+
+    def fit(self, trial: Trial) -> Trained:
         with blas_threads(1):
-            start, learner = self._begin(splits, seed, parent)
+            start, learner = self._begin(trial)
             (pause,) = protocol.train(learner, self._rules(), [self.epochs])
             values = _described(learner, start, pause)
         if pause.reason == "diverged":
@@ -150,10 +166,8 @@ class MlpModel(Model):
         values["layers"] = pause.kept
         return Trained(learner.network(pause.kept), values, network.to_arrays(pause.kept))
 
-    def _outcomes(
-        self, splits: Splits, seed: int, parent: State | None, limits: set[int], with_state: bool
-    ) -> Iterator[tuple[int, Outcome]]:
-        start, learner = self._begin(splits, seed, parent)
+    def _outcomes(self, trial: Trial, limits: set[int]) -> Iterator[tuple[int, Outcome]]:
+        start, learner = self._begin(trial)
         milestones = protocol.milestones(max(limits))
         pauses, history = sorted({*limits, *milestones}), dict[int, Values]()
         for limit, pause in zip(
@@ -170,21 +184,19 @@ class MlpModel(Model):
                 continue
             values = now if pause.kept is pause.current else learner.risks(pause.kept)
             values = values | _described(learner, start, pause)
-            values["interpolates"] = _interpolates(values, splits)
+            values["interpolates"] = _interpolates(values, trial.splits)
             curve = [{"epoch": at, **risks} for at, risks in (history | {epoch: now}).items()]
             outcome: Outcome = {FIT: values, LEARNING: {"rows": curve}}
-            if with_state:
-                # A diverged net hands on the weights that it was given, so the chain goes on.
-                outcome[STATE] = network.to_arrays(start if diverged else pause.kept)
+            if trial.keeps_state:
+                outcome[STATE + FIT] = _handed_on(start, pause)
             yield limit, outcome
 
-    def _begin(
-        self, splits: Splits, seed: int, parent: State | None
-    ) -> tuple[Layers, "NetLearner"]:
+    def _begin(self, trial: Trial) -> tuple[Layers, "NetLearner"]:
         # Numba is slow to import, and planning a study does without it.
         from riskcurve.families.mlp.engine import Recipe
         from riskcurve.families.mlp.learner import NetLearner
 
+        splits, seed, parent, _ = trial
         sizes = self._sizes(splits.shape)
         if parent is None:
             start = network.glorot_layers(sizes, seed)
@@ -212,6 +224,11 @@ class MlpModel(Model):
 
     def _sizes(self, shape: Shape) -> list[int]:
         return [shape.inputs, *[self.width] * self.depth, shape.outputs]
+
+
+def _handed_on(start: Layers, pause: protocol.Pause[Layers]) -> Values:
+    """A diverged net hands on the weights that it was given, so that its chain goes on."""
+    return network.to_arrays(start if pause.reason == "diverged" else pause.kept)
 
 
 def _described(learner: "NetLearner", start: Layers, pause: protocol.Pause[Layers]) -> Values:
