@@ -1,12 +1,13 @@
 """The products of a layer whose inputs are dense."""
 
-from riskcurve.families.mlp.engine.compiler import kernel
+from riskcurve.families.mlp.engine.compiler import inline, kernel
 from riskcurve.families.mlp.engine.layout import (
     BLOCK_ROWS,
     Floats,
     Integers,
     Layer,
     offset,
+    panels_for,
     tiled,
 )
 from riskcurve.families.mlp.engine.optimizers import Step, descend
@@ -19,6 +20,7 @@ from riskcurve.families.mlp.engine.simd import (
     pointer,
     prefetch,
     store,
+    transpose,
     zeros,
 )
 
@@ -36,10 +38,9 @@ def gather(table: Floats, chunk: Integers, target: Matrix) -> None:
 
 
 @tiled
-def multiply(
+def _multiply(
     panel: int, panels: int, left: Matrix, weights: Matrix, result: Matrix, fan_in: int, rows: int
 ) -> None:
-    """Set `result` to `left @ weights` plus the biases."""
     for row in range(0, rows, BLOCK_ROWS):
         total = zeros(panels, BLOCK_ROWS) + load(weights, panel, weights.height - 1, panels, 1)
         for first in range(0, fan_in, LANES):
@@ -48,6 +49,20 @@ def multiply(
                 right = load(weights, panel, first + lane, panels, 1)
                 total = multiply_add(total, left.data, at + lane, LANES, right)
         store(result, panel, row, total)
+
+
+@inline
+def forward(layer: Layer, rows: int) -> None:
+    """Set the layer's outputs to `inputs @ weights` plus the biases."""
+    _multiply(layer.units, layer.inputs, layer.weights, layer.outputs, layer.fan_in, rows)
+
+
+@inline
+def backward(layer: Layer, result: Matrix, rows: int, step: Step) -> None:
+    """Set `result` to `deltas @ weights.T`, the gradient of the layer's inputs."""
+    if step.starts_batch:
+        _transpose_weights(layer)
+    _multiply(layer.fan_in, layer.deltas, layer.transposed, result, layer.units, rows)
 
 
 @tiled
@@ -63,10 +78,8 @@ def train_weights(panel: int, panels: int, layer: Layer, rows: int, step: Step) 
 
 
 @kernel
-def transpose_weights(layer: Layer) -> None:
-    weights, transposed = layer.weights, layer.transposed
-    for first in range(0, layer.fan_in, LANES):
-        for unit in range(layer.units):
-            to, origin = offset(transposed, unit, first), offset(weights, first, unit)
-            for lane in range(min(LANES, layer.fan_in - first)):
-                transposed.data[to + lane] = weights.data[origin + lane * LANES]
+def _transpose_weights(layer: Layer) -> None:
+    for panel in range(panels_for(layer.units)):
+        for other in range(panels_for(layer.fan_in)):
+            square = load(layer.weights, panel, other * LANES, 1, LANES)
+            store(layer.transposed, other, panel * LANES, transpose(square))

@@ -5,13 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcurve.families.mlp.engine import dense, sparse
+from riskcurve.families.mlp.engine import dense, narrow, sparse
 from riskcurve.families.mlp.engine.activations import activate, apply_slope
 from riskcurve.families.mlp.engine.compiler import entry_point, inline, kernel
 from riskcurve.families.mlp.engine.layout import CHUNK, Floats, Integers, Layer, chunk_at, layer_at
 from riskcurve.families.mlp.engine.losses import count_mistakes, score
 from riskcurve.families.mlp.engine.optimizers import Step, corrections, train_biases
 from riskcurve.families.mlp.engine.simd import FLUSH_DENORMALS, get_float_mode, set_float_mode
+
+# The ways to compute the first layer.
+DENSE, SPARSE, NARROW = range(3)
 
 
 class Settings(NamedTuple):
@@ -39,10 +42,11 @@ class Data(NamedTuple):
 class Net(NamedTuple):
     """All that training writes to."""
 
+    path: int
     memory: Floats
     placements: NDArray[np.record]  # a `Placement` for each layer
     targets: int  # where a chunk's targets start in the memory
-    lists: sparse.GroupLists  # empty if the inputs are dense
+    lists: sparse.GroupLists  # empty unless the path is sparse
     order: Integers
 
 
@@ -106,12 +110,12 @@ def run_epochs(
                     starts_batch=start == batch_start,
                     ends_batch=end == batch_end,
                 )
-                _fetch(net, data, chunk)
-                _forward(net, settings.activation, len(chunk))
+                dense.gather(data.targets, chunk, targets)
+                _forward(net, data, chunk, settings.activation)
                 mistakes[epoch] += count_mistakes(top, data.labels, chunk)
                 loss = score(settings.objective, top, targets, len(chunk), batch_end - batch_start)
                 losses[epoch] += loss / n
-                _backward(net, settings.activation, len(chunk), step)
+                _backward(net, data, chunk, settings.activation, step)
     set_float_mode(mode)
 
 
@@ -121,47 +125,39 @@ def _layer(net: Net, index: int) -> Layer:
 
 
 @inline
-def _is_sparse(net: Net) -> bool:
-    return len(net.lists.ends) > 0
-
-
-@inline
-def _fetch(net: Net, data: Data, chunk: Integers) -> None:
-    dense.gather(data.targets, chunk, chunk_at(net.memory, net.targets))
-    if _is_sparse(net):
+def _forward(net: Net, data: Data, chunk: Integers, activation: int) -> None:
+    rows, layer = len(chunk), _layer(net, 0)
+    if net.path == NARROW:
+        narrow.forward(narrow.vectors_for(layer.units), data.sparse_inputs, chunk, layer)
+    elif net.path == SPARSE:
         sparse.regroup(data.sparse_inputs, chunk, net.lists)
+        sparse.forward(layer.units, net.lists, layer, rows)
     else:
-        dense.gather(data.dense_inputs, chunk, _layer(net, 0).inputs)
+        dense.gather(data.dense_inputs, chunk, layer.inputs)
+        dense.forward(layer, rows)
+    for index in range(1, len(net.placements)):
+        activate(activation, layer, rows)
+        layer = _layer(net, index)
+        dense.forward(layer, rows)
 
 
 @inline
-def _forward(net: Net, activation: int, rows: int) -> None:
-    for index in range(len(net.placements)):
-        layer = _layer(net, index)
-        if index == 0 and _is_sparse(net):
-            sparse.multiply(layer.units, net.lists, layer, rows)
-        else:
-            dense.multiply(
-                layer.units, layer.inputs, layer.weights, layer.outputs, layer.fan_in, rows
-            )
-        if index < len(net.placements) - 1:
-            activate(activation, layer, rows)
-
-
-@inline
-def _backward(net: Net, activation: int, rows: int, step: Step) -> None:
-    for index in range(len(net.placements) - 1, -1, -1):
-        layer = _layer(net, index)
-        if index > 0:  # The deltas go down first, through weights that have not yet moved.
-            below = _layer(net, index - 1)
-            if step.starts_batch:
-                dense.transpose_weights(layer)
-            dense.multiply(
-                below.units, layer.deltas, layer.transposed, below.deltas, layer.units, rows
-            )
-            apply_slope(activation, below, rows)
-        if index == 0 and _is_sparse(net):
-            sparse.train_weights(layer.units, net.lists, layer, step)
-        else:
-            dense.train_weights(layer.units, layer, rows, step)
+def _backward(net: Net, data: Data, chunk: Integers, activation: int, step: Step) -> None:
+    rows, layer = len(chunk), _layer(net, len(net.placements) - 1)
+    for index in range(len(net.placements) - 2, -1, -1):
+        below = _layer(net, index)
+        # The deltas go down first, through weights that have not yet moved.
+        dense.backward(layer, below.deltas, rows, step)
+        apply_slope(activation, below, rows)
+        dense.train_weights(layer.units, layer, rows, step)
         train_biases(layer, rows, step)
+        layer = below
+    if net.path == NARROW:
+        narrow.train_weights(
+            narrow.vectors_for(layer.units), data.sparse_inputs, chunk, layer, step
+        )
+    elif net.path == SPARSE:
+        sparse.train_weights(layer.units, net.lists, layer, step)
+    else:
+        dense.train_weights(layer.units, layer, rows, step)
+    train_biases(layer, rows, step)

@@ -61,8 +61,8 @@ def panels_for(columns: int) -> int:
 
 @shared
 def weights_height(fan_in: int) -> int:
-    """Count the rows of a matrix of weights: whole blocks, then the biases."""
-    return (fan_in + BLOCK_ROWS - 1) // BLOCK_ROWS * BLOCK_ROWS + 1
+    """Count the rows of a matrix of weights: whole square blocks, then the biases."""
+    return panels_for(fan_in) * LANES + 1
 
 
 @inline
@@ -114,3 +114,21 @@ def tiled(function: Callable[..., None]) -> Callable[..., None]:
 
     cover.__qualname__ = f"{function.__qualname__}_tiles"
     return inline(cover)
+
+
+def by_count(function: Callable[..., None]) -> Callable[..., None]:
+    """Compile `function(count, *rest)` for each count from one to four, as a constant."""
+    variant = kernel(function)
+
+    def choose(count: int, *rest: Any) -> None:
+        if count == 1:
+            variant(constant(1), *rest)
+        elif count == 2:
+            variant(constant(2), *rest)
+        elif count == 3:
+            variant(constant(3), *rest)
+        else:
+            variant(constant(4), *rest)
+
+    choose.__qualname__ = f"{function.__qualname__}_by_count"
+    return inline(choose)

@@ -41,9 +41,17 @@ def descend(
     """Take in a chunk's gradient for one block of weights, and move them if the batch is done."""
     if not step.starts_batch:
         gradient += load(layer.gradient, panel, row, panels, rows)
-    if not step.ends_batch:
+    if step.ends_batch:
+        move(layer, panel, row, panels, rows, gradient, step)
+    else:
         store(layer.gradient, panel, row, gradient)
-        return
+
+
+@inline
+def move(
+    layer: Layer, panel: int, row: int, panels: int, rows: int, gradient: Block, step: Step
+) -> None:
+    """Move one block of weights, given the whole batch's gradient."""
     w = load(layer.weights, panel, row, panels, rows)
     is_bias = row == layer.weights.height - 1
     if (step.l1 != 0 or step.l2 != 0) and not is_bias:

@@ -23,6 +23,8 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 # The CPU that Numba compiles for, which its settings can make differ from the host.
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
+# Neighbouring inputs are stored, and skipped where they are all zero, in groups of this many.
+GROUP = 4
 
 Block: TypeAlias = Any
 Pointer: TypeAlias = Any
@@ -77,6 +79,10 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 def _splat(builder: Any, scalar: Any) -> Any:
     vector = builder.insert_element(_VECTOR(ir.Undefined), scalar, _INT32(0))
     return builder.shuffle_vector(vector, vector, _INTEGERS(None))
+
+
+def _floats_at(builder: Any, data: Any, at: Any, count: int) -> Any:
+    return builder.bitcast(builder.gep(data, [at]), ir.VectorType(_FLOAT, count).as_pointer())
 
 
 def _addresses(builder: Any, matrix: Any, panel: Any, row: Any, block: _BlockType) -> list[Any]:
@@ -136,12 +142,10 @@ def store(_: Any, matrix: Any, panel: Any, row: Any, block: Any) -> Any:
 @_intrinsic
 def copy(_: Any, target: Any, target_at: Any, source: Any, source_at: Any, count: Any) -> Any:
     """Copy a constant number of floats between two pointers, as one vector."""
-    kind = ir.VectorType(_FLOAT, count.literal_value).as_pointer()
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        to, origin = (
-            builder.bitcast(builder.gep(values[i], [values[i + 1]]), kind) for i in (0, 2)
-        )
+        to = _floats_at(builder, values[0], values[1], count.literal_value)
+        origin = _floats_at(builder, values[2], values[3], count.literal_value)
         builder.store(builder.load(origin, align=4), to, align=4)
 
     return types.void(target, types.int64, source, types.int64, count), emit
@@ -223,6 +227,72 @@ def all_lanes(_: Any, mask: Any) -> Any:
         return builder.icmp_unsigned("==", bits, bits.type(-1))
 
     return types.boolean(_BlockType(1, 1, is_mask=True)), emit
+
+
+# Rearrangements
+
+
+def _unzip(builder: Any, vectors: list[Any]) -> tuple[list[Any], list[Any]]:
+    """Split a run of vectors into its even and its odd elements."""
+    pairs = list(zip(vectors[::2], vectors[1::2], strict=True))
+    evens, odds = (_INTEGERS(list(range(first, 2 * LANES, 2))) for first in (0, 1))
+    return (
+        [builder.shuffle_vector(*pair, evens) for pair in pairs],
+        [builder.shuffle_vector(*pair, odds) for pair in pairs],
+    )
+
+
+@_intrinsic
+def transpose(_: Any, block: Any) -> Any:
+    """Transpose a square block: `LANES` rows of one panel."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vectors = cgutils.unpack_tuple(builder, values[0])
+        for _ in range(LANES.bit_length() - 1):  # Each round rotates the bits of the index by one.
+            evens, odds = _unzip(builder, vectors)
+            vectors = evens + odds
+        return cgutils.pack_array(builder, vectors)
+
+    return block(_BlockType(LANES, 1)), emit
+
+
+@_intrinsic
+def load_group(_: Any, data: Any, at: Any) -> Any:
+    """Read `GROUP` floats, and repeat them to fill a vector."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        group = builder.load(_floats_at(builder, values[0], values[1], GROUP), align=4)
+        cycle = _INTEGERS([lane % GROUP for lane in range(LANES)])
+        return cgutils.pack_array(builder, [builder.shuffle_vector(group, group, cycle)])
+
+    return _BlockType(1, 1)(data, types.int64), emit
+
+
+@_intrinsic
+def spread_lanes(_: Any, vector: Any, rows: Any) -> Any:
+    """Repeat each lane of a vector `GROUP` times, until that many rows are full."""
+    block = _BlockType(rows.literal_value, 1)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source = builder.extract_value(values[0], 0)
+        picks = [[(r * LANES + lane) // GROUP for lane in range(LANES)] for r in range(block.rows)]
+        spread = [builder.shuffle_vector(source, source, _INTEGERS(pick)) for pick in picks]
+        return cgutils.pack_array(builder, spread)
+
+    return block(vector, rows), emit
+
+
+@_intrinsic
+def sum_groups(_: Any, block: Any) -> Any:
+    """Sum each run of `GROUP` lanes, in up to `GROUP` rows, into one lane of a vector."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vectors = cgutils.unpack_tuple(builder, values[0]) + [_VECTOR(None)] * (GROUP - block.size)
+        while len(vectors) > 1:
+            vectors = list(map(builder.fadd, *_unzip(builder, vectors)))
+        return cgutils.pack_array(builder, vectors)
+
+    return _BlockType(1, 1)(block), emit
 
 
 # Elementwise operations

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcurve.families.mlp.engine.compiler import kernel
+from riskcurve.families.mlp.engine.compiler import inline, kernel
 from riskcurve.families.mlp.engine.layout import CHUNK, Floats, Integers, Layer, tiled
 from riskcurve.families.mlp.engine.optimizers import Step, descend
 from riskcurve.families.mlp.engine.simd import (
+    GROUP,
     copy,
     load,
     multiply_add,
@@ -24,9 +25,6 @@ from riskcurve.families.mlp.engine.simd import (
     zeros,
 )
 
-GROUP = 4
-# With more of the groups occupied than this, the dense products are faster.
-_MAX_OCCUPANCY = 0.6
 # The spare slots keep the ends of the lists from competing for the same cache sets.
 _CAPACITY = CHUNK + 20
 
@@ -47,26 +45,19 @@ class GroupLists(NamedTuple):
     values: Floats  # (groups * _CAPACITY, GROUP)
 
 
-def compress(table: Floats) -> SparseRows | None:
-    """Drop the empty groups of a table, or return None if too few are empty to gain by it."""
-    if spare := -table.shape[1] % GROUP:
-        table = np.pad(table, ((0, 0), (0, spare)))
-    occupied = (table != 0).view(f"u{GROUP}") != 0
-    if np.count_nonzero(occupied) > _MAX_OCCUPANCY * occupied.size:
-        return None
+def find_occupied(table: Floats) -> NDArray[np.bool]:
+    """Say which groups of each row are not all zero. The table must hold whole groups."""
+    occupied: NDArray[np.bool] = (table != 0).view(f"u{GROUP}") != 0
+    return occupied
+
+
+def compress(table: Floats, occupied: NDArray[np.bool]) -> SparseRows:
     n, groups = occupied.shape
     entries = np.flatnonzero(occupied)
     return SparseRows(
         starts=np.searchsorted(entries, np.arange(n + 1) * groups),
         groups=(entries - entries // groups * groups).astype(np.uint32),
         values=table.reshape(-1, GROUP).take(entries, axis=0),
-    )
-
-
-def no_rows() -> SparseRows:
-    """Stand in for a dense table's sparse rows, so that one compiled kernel serves both."""
-    return SparseRows(
-        np.empty(0, np.int64), np.empty(0, np.uint32), np.empty((0, GROUP), np.float32)
     )
 
 
@@ -80,6 +71,17 @@ def empty_lists(columns: int) -> GroupLists:
     )
 
 
+@inline
+def prefetch_row(table: SparseRows, chunk: Integers, row: int) -> None:
+    """Start to fetch a row. Rows are shuffled, so the CPU cannot guess which comes next."""
+    if row < len(chunk):
+        groups, values = pointer(table.groups, 0), pointer(table.values, 0)
+        for entry in range(table.starts[chunk[row]], table.starts[chunk[row] + 1], 16):
+            prefetch(groups, entry)
+            for line in range(GROUP):
+                prefetch(values, entry * GROUP + line * 16)
+
+
 @kernel
 def regroup(table: SparseRows, chunk: Integers, lists: GroupLists) -> None:
     """Fill the lists with the chunk's rows of the table."""
@@ -88,11 +90,8 @@ def regroup(table: SparseRows, chunk: Integers, lists: GroupLists) -> None:
     for group in range(len(lists.ends)):
         ends[group] = group * _CAPACITY
     for row in range(len(chunk)):
-        start, end = table.starts[chunk[row]], table.starts[chunk[row] + 1]
-        lead = table.starts[chunk[min(row + 2, len(chunk) - 1)]] - start
-        for entry in range(start, end):
-            prefetch(source, (entry + lead) * GROUP)
-            prefetch(groups, entry + lead)
+        prefetch_row(table, chunk, row + 2)
+        for entry in range(table.starts[chunk[row]], table.starts[chunk[row] + 1]):
             group = groups[entry]
             slot = ends[group]
             ends[group] = slot + 1
@@ -101,7 +100,7 @@ def regroup(table: SparseRows, chunk: Integers, lists: GroupLists) -> None:
 
 
 @tiled
-def multiply(panel: int, panels: int, lists: GroupLists, layer: Layer, rows: int) -> None:
+def forward(panel: int, panels: int, lists: GroupLists, layer: Layer, rows: int) -> None:
     """Set the layer's outputs to `inputs @ weights` plus the biases."""
     listed, values = pointer(lists.rows, 0), pointer(lists.values, 0)
     biases = load(layer.weights, panel, layer.weights.height - 1, panels, 1)

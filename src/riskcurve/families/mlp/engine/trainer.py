@@ -1,15 +1,26 @@
 """The engine's Python face: checks the arguments, and lays the net and the data out for it."""
 
 import itertools
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from riskcurve.families.mlp.engine import sparse
+from riskcurve.families.mlp.engine import narrow, sparse
 from riskcurve.families.mlp.engine.activations import ACTIVATIONS
-from riskcurve.families.mlp.engine.epochs import Data, Net, Settings, run_epochs, shuffle
+from riskcurve.families.mlp.engine.epochs import (
+    DENSE,
+    NARROW,
+    SPARSE,
+    Data,
+    Net,
+    Settings,
+    run_epochs,
+    shuffle,
+)
 from riskcurve.families.mlp.engine.layout import (
     CHUNK_HEIGHT,
     Floats,
@@ -20,10 +31,15 @@ from riskcurve.families.mlp.engine.layout import (
 )
 from riskcurve.families.mlp.engine.losses import OBJECTIVES
 from riskcurve.families.mlp.engine.optimizers import OPTIMIZERS
-from riskcurve.families.mlp.engine.simd import LANES
+from riskcurve.families.mlp.engine.simd import GROUP, LANES
 
 # Weights (inputs, outputs) and biases (outputs,) of each hidden layer, then of the output layer.
 Layers: TypeAlias = list[tuple[Floats, Floats]]
+
+# The measured points past which the dense path is the faster: the share of the groups of inputs
+# that are occupied, and that share times the vectors that a group takes on the narrow path.
+_MAX_SPARSE_OCCUPANCY = 0.6
+_MAX_NARROW_WORK = 2
 
 
 @dataclass(frozen=True)
@@ -76,15 +92,11 @@ class Trainer:
     ) -> None:
         inputs, targets = np.ascontiguousarray(X, np.float32), np.asarray(Y, np.float32)
         _check_shapes(layers, inputs, targets)
-        n, columns = inputs.shape
-        sparse_inputs = sparse.compress(inputs)
+        n = len(inputs)
+        path, dense_inputs, sparse_inputs = _store_inputs(inputs, units=len(layers[0][1]))
         self.epoch = 0
-        self._data = Data(
-            dense_inputs=_pad_to_panels(inputs[:0] if sparse_inputs else inputs),
-            sparse_inputs=sparse_inputs or sparse.no_rows(),
-            targets=_pad_to_panels(targets),
-            labels=targets.argmax(axis=1),
-        )
+        self._net = _lay_out(layers, path, n)
+        self._data = Data(dense_inputs, sparse_inputs, _pad_to_panels(targets), targets.argmax(1))
         self._settings = Settings(
             activation=ACTIVATIONS.index(recipe.activation),
             objective=OBJECTIVES.index((recipe.output, recipe.loss)),
@@ -95,7 +107,6 @@ class Trainer:
             l2=float(recipe.l2),
             seed=int(seed),
         )
-        self._net = _lay_out(layers, sparse.empty_lists(columns if sparse_inputs else 0), n)
 
     def train(self, epochs: int, learning_rate: float) -> tuple[NDArray[np.float64], Integers]:
         """Train for more epochs, and return each one's mean loss and number of misclassified rows.
@@ -112,10 +123,11 @@ class Trainer:
     def layers(self) -> Layers:
         """Return a copy of the current weights and biases."""
         layers = []
-        for place in map(Placement._make, self._net.placements.tolist()):
-            rows = _weights(self._net.memory, place)
-            matrix = rows.reshape(len(rows), -1)[:, : place.units]
-            layers.append((matrix[: place.fan_in].copy(), matrix[-1].copy()))
+        for place, weights, biases in _views(self._net):
+            matrix = weights.reshape(weights_height(place.fan_in) - 1, -1)
+            layers.append(
+                (matrix[: place.fan_in, : place.units].copy(), biases.flatten()[: place.units])
+            )
         return layers
 
 
@@ -132,7 +144,22 @@ def _check_shapes(layers: Layers, inputs: Floats, targets: Floats) -> None:
         raise ValueError(f"the layers must have the shapes {needed} to join X to Y, not {found}")
 
 
-def _lay_out(layers: Layers, lists: sparse.GroupLists, n: int) -> Net:
+def _store_inputs(inputs: Floats, units: int) -> tuple[int, Floats, sparse.SparseRows]:
+    """Choose the first layer's path, and copy the inputs into the table that it reads."""
+    if spare := -inputs.shape[1] % GROUP:
+        inputs = np.pad(inputs, ((0, 0), (0, spare)))
+    occupied = sparse.find_occupied(inputs)
+    occupancy = np.count_nonzero(occupied) / occupied.size
+    if units <= LANES and occupancy * narrow.vectors_for(units) <= _MAX_NARROW_WORK:
+        path = NARROW
+    elif occupancy <= _MAX_SPARSE_OCCUPANCY:
+        path = SPARSE
+    else:
+        return DENSE, _pad_to_panels(inputs), sparse.compress(inputs[:0], occupied[:0])
+    return path, _pad_to_panels(inputs[:0]), sparse.compress(inputs, occupied)
+
+
+def _lay_out(layers: Layers, path: int, n: int) -> Net:
     """Place every matrix in one array, and copy the weights in. Unused pages cost nothing."""
     size = 0
 
@@ -162,20 +189,33 @@ def _lay_out(layers: Layers, lists: sparse.GroupLists, n: int) -> Net:
         inputs = place.outputs
     targets = reserve(CHUNK_HEIGHT, placements[-1].units)
 
-    memory = _aligned_zeros(size)
-    for place, (weights, biases) in zip(placements, layers, strict=True):
-        rows = _weights(memory, place)
-        rows[: place.fan_in] = _pad_to_panels(weights).reshape(place.fan_in, -1, LANES)
-        rows[-1] = _pad_to_panels(np.atleast_2d(biases)).reshape(-1, LANES)
-    table = np.array(placements, [(field, np.int64) for field in Placement._fields])
-    return Net(memory, table, targets, lists, np.zeros(n, np.int64))
+    net = Net(
+        path=path,
+        memory=_aligned_zeros(size),
+        placements=np.array(placements, [(field, np.int64) for field in Placement._fields]),
+        targets=targets,
+        lists=sparse.empty_lists(placements[0].fan_in if path == SPARSE else 0),
+        order=np.zeros(n, np.int64),
+    )
+    for (place, weights, biases), layer in zip(_views(net), layers, strict=True):
+        matrix = np.zeros(weights.shape, np.float32)
+        matrix.reshape(weights_height(place.fan_in) - 1, -1)[: place.fan_in, : place.units] = layer[
+            0
+        ]
+        weights[...] = matrix
+        biases.flat[: place.units] = layer[1]
+    return net
 
 
-def _weights(memory: Floats, place: Placement) -> Floats:
-    """View a layer's weights and biases as (row, panel, lane)."""
-    height = weights_height(place.fan_in)
-    floats = memory[place.weights :][: height * panels_for(place.units) * LANES]
-    return floats.reshape(-1, height, LANES).swapaxes(0, 1)
+def _views(net: Net) -> Iterator[tuple[Placement, Floats, Floats]]:
+    """View each layer's padded weights and biases, with axes that flatten to the usual order."""
+    for index, place in enumerate(map(Placement._make, net.placements.tolist())):
+        shape = panels_for(place.units), weights_height(place.fan_in), LANES
+        panels = net.memory[place.weights :][: math.prod(shape)].reshape(shape)
+        if index == 0 and net.path == NARROW:
+            yield place, narrow.view_weights(panels[0, :-1], place.units), panels[:, -1]
+        else:
+            yield place, panels[:, :-1].swapaxes(0, 1), panels[:, -1]
 
 
 def _pad_to_panels(table: Floats) -> Floats:
