@@ -16,6 +16,8 @@ import torch
 
 from riskcurve.families.mlp import engine
 from riskcurve.families.mlp.engine import Recipe, Trainer, batch_order
+from riskcurve.families.mlp.engine.epochs import DENSE, NARROW, SPARSE
+from riskcurve.families.mlp.engine.simd import LANES
 
 SEED = 7
 BASE = Recipe("relu", "linear", "squared", "sgd", momentum=0.9, batch_size=64, l1=0, l2=0)
@@ -27,20 +29,28 @@ OBJECTIVES = [
     ("softmax", "cross_entropy"),
 ]
 
-both_paths = pytest.mark.parametrize("sparse", [True, False], ids=["sparse", "dense"])
 both_optimizers = pytest.mark.parametrize("optimizer", ["sgd", "adam"])
 every_objective = pytest.mark.parametrize(("output", "loss"), OBJECTIVES)
+
+
+@pytest.fixture(params=[DENSE, SPARSE, NARROW], ids=["dense", "sparse", "narrow"])
+def path(request, monkeypatch):
+    """Force each of the first layer's paths in turn, whatever would be fastest."""
+    monkeypatch.setattr(engine.trainer, "_choose_path", lambda *_: request.param)
+    return request.param
 
 
 def recipe(**changes):
     return dataclasses.replace(BASE, **changes)
 
 
-def problem(sparse, widths=(21,), n=203, columns=37, outputs=10, classes=True):
+def problem(path, widths=(21,), n=203, columns=37, outputs=10, classes=True):
     """Return layers, X and Y. The default sizes are multiples of nothing that the kernels use."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n, columns))
-    if sparse:
+    if path == NARROW:  # Its first layer must fit in one vector.
+        widths = (widths[0] % LANES or LANES, *widths[1:])
+    if path != DENSE:
         X *= 3 * (rng.random(X.shape) < 0.1)
         X[n // 2] = X[:, 4:12] = 0
     Y = X @ rng.normal(size=(columns, outputs)) / np.sqrt(columns)
@@ -105,60 +115,56 @@ def assert_matches_torch(layers, X, Y, recipe):
     np.testing.assert_array_equal(mistakes, expected_mistakes)
 
 
-@both_paths
 @both_optimizers
 @every_objective
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("widths", [(21,), (35, 9), (19, 33, 16, 50, 12)], ids=len)
-def test_every_recipe_matches_torch(sparse, optimizer, output, loss, activation, widths):
+def test_every_recipe_matches_torch(path, optimizer, output, loss, activation, widths):
     settings = recipe(activation=activation, output=output, loss=loss, optimizer=optimizer)
-    assert_matches_torch(*problem(sparse, widths), settings)
+    assert_matches_torch(*problem(path, widths), settings)
 
 
-@both_paths
-@pytest.mark.parametrize("width", [1, 2, 15, 16, 17, 32, 48, 53, 65, 100, 300])
-def test_every_width_matches_torch(sparse, width):
-    assert_matches_torch(*problem(sparse, (width, width)), recipe(activation="tanh"))
+@pytest.mark.parametrize("width", [1, 2, 6, 11, 15, 16, 17, 32, 48, 53, 65, 100, 300])
+def test_every_width_matches_torch(path, width):
+    assert_matches_torch(*problem(path, (width, width)), recipe(activation="tanh"))
 
 
-@both_paths
 @both_optimizers
 @pytest.mark.parametrize("batch_size", [5, 256, 257, 599, 600, 10**12])
-def test_every_batch_size_matches_torch(sparse, optimizer, batch_size):
+def test_every_batch_size_matches_torch(path, optimizer, batch_size):
     settings = recipe(activation="tanh", optimizer=optimizer, batch_size=batch_size, momentum=0.5)
-    assert_matches_torch(*problem(sparse, (21, 9), n=600), settings)
+    assert_matches_torch(*problem(path, (21, 9), n=600), settings)
 
 
-@both_paths
 @both_optimizers
 @pytest.mark.parametrize(("l1", "l2"), [(0.003, 0), (0, 0.02), (0.003, 0.02)])
-def test_penalties_match_torch(sparse, optimizer, l1, l2):
-    layers, X, Y = problem(sparse, (21, 9), n=600)
+def test_penalties_match_torch(path, optimizer, l1, l2):
+    layers, X, Y = problem(path, (21, 9), n=600)
     layers[0][0][4:12] = 0  # The penalty has no slope here.
     assert_matches_torch(layers, X, Y, recipe(optimizer=optimizer, l1=l1, l2=l2, batch_size=280))
 
 
-@both_paths
 @every_objective
 @pytest.mark.parametrize("outputs", [2, 16, 17, 70])
-def test_any_number_of_classes_matches_torch(sparse, output, loss, outputs):
+def test_any_number_of_classes_matches_torch(path, output, loss, outputs):
     settings = recipe(output=output, loss=loss, momentum=0.99, batch_size=16)
-    assert_matches_torch(*problem(sparse, outputs=outputs), settings)
+    assert_matches_torch(*problem(path, outputs=outputs), settings)
 
 
-@both_paths
 @pytest.mark.parametrize("outputs", [1, 3, 20])
-def test_regression_matches_torch(sparse, outputs):
-    assert_matches_torch(*problem(sparse, outputs=outputs, classes=False), BASE)
+def test_regression_matches_torch(path, outputs):
+    assert_matches_torch(*problem(path, outputs=outputs, classes=False), BASE)
 
 
 @pytest.mark.parametrize(("n", "columns"), [(1, 1), (3, 2), (50, 784)])
-def test_extreme_tables_match_torch(n, columns):
-    assert_matches_torch(*problem(False, n=n, columns=columns), BASE)
+def test_every_extreme_table_matches_torch(path, n, columns):
+    layers, _, _ = problem(path, n=n, columns=columns)
+    _, X, Y = problem(DENSE, n=n, columns=columns)  # Even full rows must work on every path.
+    assert_matches_torch(layers, X, Y, recipe(activation="tanh"))
 
 
-def test_inputs_that_are_all_zero_match_torch():
-    layers, X, Y = problem(True)
+def test_inputs_that_are_all_zero_match_torch(path):
+    layers, X, Y = problem(path)
     trainer = Trainer(layers, 0 * X, Y, BASE, SEED)
     trainer.train(2, 0.1)
     expected, _, _ = train_in_torch(layers, 0 * X, Y, BASE, 2, 0.1)
@@ -168,28 +174,38 @@ def test_inputs_that_are_all_zero_match_torch():
 @every_objective
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_saturated_units_give_the_right_loss(activation, output, loss):
-    layers, X, Y = problem(False)
+    layers, X, Y = problem(DENSE)
     layers = [(300 * weights, biases) for weights, biases in layers]
     settings = recipe(activation=activation, output=output, loss=loss)
     losses, _ = Trainer(layers, X, Y, settings, SEED).train(1, 0)
     np.testing.assert_allclose(losses, train_in_torch(layers, X, Y, settings, 1, 0)[1], rtol=1e-5)
 
 
-@both_paths
-def test_the_inputs_choose_the_path(sparse):
-    layers, X, Y = problem(sparse)
-    assert len(Trainer(layers, X, Y, BASE, SEED)._data.dense_inputs) == (0 if sparse else len(X))
+@pytest.mark.parametrize(
+    ("columns", "filled", "width", "expected"),
+    [
+        (784, 200, LANES, NARROW),
+        (784, 200, LANES + 1, SPARSE),
+        (784, 784, 1, NARROW),
+        (784, 784, LANES, DENSE),
+        (40, 40, 1, DENSE),
+    ],
+)
+def test_the_inputs_and_the_width_choose_the_path(columns, filled, width, expected):
+    layers, X, Y = problem(DENSE, (width,), columns=columns)
+    X[:, filled:] = 0
+    assert Trainer(layers, X, Y, BASE, SEED)._net.path == expected
 
 
 def test_tied_outputs_predict_the_first_class():
-    layers, X, Y = problem(False, outputs=20)
+    layers, X, Y = problem(DENSE, outputs=20)
     silent = [(0 * weights, 0 * biases) for weights, biases in layers]
     _, mistakes = Trainer(silent, X, Y, BASE, SEED).train(1, 0)
     assert mistakes[0] == np.sum(Y.argmax(axis=1) != 0)
 
 
 def test_a_new_rate_keeps_the_velocity_gained_at_the_old_one():
-    layers, X, Y = problem(False)
+    layers, X, Y = problem(DENSE)
     trainer = Trainer(layers, X, Y, recipe(batch_size=len(X)), SEED)
     trainer.train(1, 0.1)
     first = flat(trainer.layers())
@@ -198,10 +214,9 @@ def test_a_new_rate_keeps_the_velocity_gained_at_the_old_one():
     np.testing.assert_allclose(coasted, BASE.momentum * (first - flat(layers)), atol=1e-6)
 
 
-@both_paths
 @both_optimizers
-def test_splitting_calls_or_copying_the_trainer_changes_no_bit(sparse, optimizer):
-    arguments = (*problem(sparse, (21, 9), n=600), recipe(optimizer=optimizer, batch_size=270))
+def test_splitting_calls_or_copying_the_trainer_changes_no_bit(path, optimizer):
+    arguments = (*problem(path, (21, 9), n=600), recipe(optimizer=optimizer, batch_size=270))
     whole, split = Trainer(*arguments, SEED), Trainer(*arguments, SEED)
     history = whole.train(7, 0.01)
     parts = [split.train(epochs, 0.01) for epochs in (1, 0, 2)]
@@ -212,9 +227,8 @@ def test_splitting_calls_or_copying_the_trainer_changes_no_bit(sparse, optimizer
     np.testing.assert_array_equal(flat(split.layers()), flat(whole.layers()))
 
 
-@both_paths
-def test_the_trainer_shares_no_memory_with_its_caller(sparse):
-    layers, X, Y = problem(sparse, (16,), columns=32, outputs=16)
+def test_the_trainer_shares_no_memory_with_its_caller(path):
+    layers, X, Y = problem(path, (16,), columns=32, outputs=16)
     start = copy.deepcopy(layers)
     trainer, twin = (Trainer(layers, X, Y, BASE, SEED) for _ in range(2))
     copied = trainer.layers()
@@ -226,9 +240,8 @@ def test_the_trainer_shares_no_memory_with_its_caller(sparse):
     np.testing.assert_array_equal(flat(copied), flat(start))
 
 
-@both_paths
-def test_the_type_and_order_of_the_arrays_change_no_bit(sparse):
-    layers, X, Y = problem(sparse, columns=36)
+def test_the_type_and_order_of_the_arrays_change_no_bit(path):
+    layers, X, Y = problem(path, columns=36)
     other = np.asfortranarray(X, np.float64)
     other.flags.writeable = False
     plain = Trainer(layers, X, Y, BASE, SEED)
@@ -248,21 +261,19 @@ def test_batch_order_is_a_fair_shuffle_that_depends_on_seed_and_epoch():
     assert np.abs(counts - 1000).max() < 5 * np.sqrt(1000)
 
 
-@both_paths
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("loss", ["squared", "squared_hinge"])
-def test_divergence_shows_in_the_loss(sparse, activation, loss):
-    trainer = Trainer(*problem(sparse), recipe(activation=activation, loss=loss), SEED)
+def test_divergence_shows_in_the_loss(path, activation, loss):
+    trainer = Trainer(*problem(path), recipe(activation=activation, loss=loss), SEED)
     losses, _ = trainer.train(30, 1e4)
     assert not np.isfinite(losses[-10:]).any()
 
 
-@both_paths
 @every_objective
 @pytest.mark.parametrize("activation", ACTIVATIONS)
-def test_no_activation_or_loss_swallows_nan(sparse, output, loss, activation):
-    layers, X, Y = problem(sparse)
-    layers[0][1][3] = np.nan
+def test_no_activation_or_loss_swallows_nan(path, output, loss, activation):
+    layers, X, Y = problem(path)
+    layers[0][1][-1] = np.nan
     settings = recipe(activation=activation, output=output, loss=loss, batch_size=len(X))
     losses, mistakes = Trainer(layers, X, Y, settings, SEED).train(1, 0.1)
     assert np.isnan(losses[0])
@@ -270,8 +281,9 @@ def test_no_activation_or_loss_swallows_nan(sparse, output, loss, activation):
 
 
 @pytest.mark.skipif(not engine.simd._IS_X86, reason="only x86 is slow on denormals")
-def test_denormals_are_flushed_in_training_and_only_there():
-    layers, X, Y = problem(True)
+def test_denormals_are_flushed_in_training_and_only_there(path):
+    layers, X, Y = problem(path)
+    X[:, 4:12] = 0
     trainer = Trainer(layers, X, Y, recipe(momentum=0, l2=1), SEED)
     trainer.train(1000, 0.1)
     # The penalty shrinks the weights of empty columns for ever, down to the smallest normal floats.
@@ -292,7 +304,7 @@ def test_a_bad_recipe_is_refused(changes):
 
 
 def test_shapes_that_do_not_join_are_refused():
-    layers, X, Y = problem(False)
+    layers, X, Y = problem(DENSE)
     for arguments, message in [
         ((layers, X[:, 1:], Y), "shapes"),
         ((layers, X, Y[:, 1:]), "shapes"),

@@ -21,7 +21,8 @@ _INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Compile a function that only other kernels call."""
-    return cast(Function, numba.njit(**_INNER)(function))
+    # Numba would otherwise take over `forceinline` from the caller.
+    return cast(Function, numba.njit(forceinline=False, **_INNER)(function))
 
 
 def inline(function: Function) -> Function:

@@ -29,12 +29,14 @@ from riskcurve.families.mlp.engine.simd import (
 def gather(table: Floats, chunk: Integers, target: Matrix) -> None:
     """Copy the chunk's rows of a table, which is padded to whole panels, into a matrix."""
     source, columns = pointer(table, 0), table.shape[1]
-    for row in range(len(chunk)):
-        start = chunk[row] * columns
-        ahead = chunk[min(row + 4, len(chunk) - 1)] * columns
+    rows, last = pointer(chunk, 0), len(chunk) - 1
+    for first in range(0, len(chunk), BLOCK_ROWS):
         for column in range(0, columns, LANES):
-            prefetch(source, ahead + column)
-            copy(target.data, offset(target, row, column), source, start + column, LANES)
+            for index in range(BLOCK_ROWS):
+                row = first + index
+                prefetch(source, rows[min(row + BLOCK_ROWS, last)] * columns + column)
+                start = rows[min(row, last)] * columns + column
+                copy(target.data, offset(target, row, column), source, start, LANES)
 
 
 @tiled

@@ -47,6 +47,7 @@ class Net(NamedTuple):
     placements: NDArray[np.record]  # a `Placement` for each layer
     targets: int  # where a chunk's targets start in the memory
     lists: sparse.GroupLists  # empty unless the path is sparse
+    scratch: Integers  # for sorting a chunk
     order: Integers
 
 
@@ -100,6 +101,8 @@ def run_epochs(
             for start in range(batch_start, batch_end, CHUNK):
                 end = min(start + CHUNK, batch_end)
                 chunk = net.order[start:end]
+                if net.path != DENSE:
+                    sparse.sort_by_length(data.sparse_inputs, chunk, net.scratch)
                 step = Step(
                     optimizer=settings.optimizer,
                     rate=rate * rate_correction,

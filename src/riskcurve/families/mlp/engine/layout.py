@@ -1,7 +1,7 @@
 """How a net lies in memory, and how the kernels walk over it.
 
-Matrices are padded to whole blocks. Kernels compute the padding along with the rest, but no sum
-ever runs over it, so whatever it holds cannot reach a real number.
+Matrices are padded to whole blocks. Kernels compute the padding along with the rest, but the only
+sums that run over it meet zero inputs and zero weights, so it cannot change a real number.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcurve.families.mlp.engine.compiler import inline, kernel, shared
-from riskcurve.families.mlp.engine.simd import LANES, Matrix, constant, pointer
+from riskcurve.families.mlp.engine.simd import GROUP, LANES, Matrix, constant, never_inline, pointer
 
 Floats: TypeAlias = NDArray[np.float32]
 Integers: TypeAlias = NDArray[np.int64]
@@ -22,6 +22,8 @@ BLOCK_ROWS = 8 if LANES == 16 else 4
 CHUNK = 256
 # The spare rows keep neighbouring panels from competing for the same cache sets.
 CHUNK_HEIGHT = CHUNK + BLOCK_ROWS
+# A sparse row is read in packets of this many groups, which fill one cache line.
+PACKET = 4
 
 
 class Placement(NamedTuple):
@@ -60,9 +62,14 @@ def panels_for(columns: int) -> int:
 
 
 @shared
+def packets_for(columns: int) -> int:
+    return (columns + PACKET * GROUP - 1) // (PACKET * GROUP)
+
+
+@shared
 def weights_height(fan_in: int) -> int:
-    """Count the rows of a matrix of weights: whole square blocks, then the biases."""
-    return panels_for(fan_in) * LANES + 1
+    """Count the rows of a matrix of weights: whole packets, so whole panels, then the biases."""
+    return packets_for(fan_in) * PACKET * GROUP + 1
 
 
 @inline
@@ -100,6 +107,7 @@ def tiled(function: Callable[..., None]) -> Callable[..., None]:
     tile = kernel(function)
 
     def cover(columns: int, *rest: Any) -> None:
+        never_inline()
         end = left = panels_for(columns)
         while left:
             if left == 1:
@@ -113,7 +121,7 @@ def tiled(function: Callable[..., None]) -> Callable[..., None]:
                 left -= 3
 
     cover.__qualname__ = f"{function.__qualname__}_tiles"
-    return inline(cover)
+    return kernel(cover)
 
 
 def by_count(function: Callable[..., None]) -> Callable[..., None]:
@@ -121,6 +129,7 @@ def by_count(function: Callable[..., None]) -> Callable[..., None]:
     variant = kernel(function)
 
     def choose(count: int, *rest: Any) -> None:
+        never_inline()
         if count == 1:
             variant(constant(1), *rest)
         elif count == 2:
@@ -131,4 +140,4 @@ def by_count(function: Callable[..., None]) -> Callable[..., None]:
             variant(constant(4), *rest)
 
     choose.__qualname__ = f"{function.__qualname__}_by_count"
-    return inline(choose)
+    return kernel(choose)

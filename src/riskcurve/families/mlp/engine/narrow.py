@@ -6,20 +6,20 @@ by unit, and the rows are read straight from the sparse table, however full that
 """
 
 from riskcurve.families.mlp.engine.compiler import shared
-from riskcurve.families.mlp.engine.layout import Floats, Integers, Layer, by_count
+from riskcurve.families.mlp.engine.layout import PACKET, Floats, Integers, Layer, by_count
 from riskcurve.families.mlp.engine.optimizers import Step, move
 from riskcurve.families.mlp.engine.simd import (
     GROUP,
     LANES,
     load,
     load_group,
-    pointer,
     spread_lanes,
     store,
     sum_groups,
+    value_of,
     zeros,
 )
-from riskcurve.families.mlp.engine.sparse import SparseRows, prefetch_row
+from riskcurve.families.mlp.engine.sparse import SparseRows, locate, read_packet
 
 
 @shared
@@ -37,16 +37,16 @@ def view_weights(panel: Floats, units: int) -> Floats:
 @by_count
 def forward(vectors: int, table: SparseRows, chunk: Integers, layer: Layer) -> None:
     """Set the layer's outputs to `inputs @ weights` plus the biases."""
-    groups, values = pointer(table.groups, 0), pointer(table.values, 0)
-    stride = vectors_for(layer.units)
     biases = load(layer.weights, 0, layer.weights.height - 1, 1, 1)
     for row in range(len(chunk)):
-        prefetch_row(table, chunk, row + 2)
         # Four sums take turns, so that none waits for its last addition.
         a = b = c = d = zeros(1, vectors)
-        for entry in range(table.starts[chunk[row]], table.starts[chunk[row] + 1]):
-            weights = load(layer.weights, 0, groups[entry] * stride, 1, vectors)
-            a, b, c, d = b, c, d, a + weights * load_group(values, entry * GROUP)
+        start, end, lead = locate(table, chunk, row)
+        for packet in range(start, end):
+            groups, values = read_packet(table, packet, lead)
+            for entry in range(PACKET):
+                weights = load(layer.weights, 0, groups[entry] * value_of(vectors), 1, vectors)
+                a, b, c, d = b, c, d, a + weights * load_group(values, entry * GROUP)
         store(layer.outputs, 0, row, sum_groups((a + b) + (c + d)) + biases)
 
 
@@ -55,16 +55,17 @@ def train_weights(
     vectors: int, table: SparseRows, chunk: Integers, layer: Layer, step: Step
 ) -> None:
     """Descend along the gradient `inputs.T @ deltas`."""
-    groups, values = pointer(table.groups, 0), pointer(table.values, 0)
-    stride = vectors_for(layer.units)
     for row in range(len(chunk)):
         deltas = spread_lanes(load(layer.deltas, 0, row, 1, 1), vectors)
-        for entry in range(table.starts[chunk[row]], table.starts[chunk[row] + 1]):
-            at = groups[entry] * stride
-            gradient = load(layer.gradient, 0, at, 1, vectors)
-            store(layer.gradient, 0, at, gradient + deltas * load_group(values, entry * GROUP))
+        start, end, lead = locate(table, chunk, row)
+        for packet in range(start, end):
+            groups, values = read_packet(table, packet, lead)
+            for entry in range(PACKET):
+                at = groups[entry] * value_of(vectors)
+                gradient = load(layer.gradient, 0, at, 1, vectors)
+                store(layer.gradient, 0, at, gradient + deltas * load_group(values, entry * GROUP))
     if step.ends_batch:
         for group in range((layer.fan_in + GROUP - 1) // GROUP):
-            at = group * stride
+            at = group * value_of(vectors)
             move(layer, 0, at, 1, vectors, load(layer.gradient, 0, at, 1, vectors), step)
             store(layer.gradient, 0, at, zeros(1, vectors))

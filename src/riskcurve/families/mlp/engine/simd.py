@@ -102,6 +102,18 @@ def constant(_: Any, value: Any) -> Any:
     return _ConstantType(value.literal_value)(value), lambda context, *_: context.get_dummy_value()
 
 
+@_intrinsic
+def value_of(_: Any, extent: Any) -> Any:
+    """Turn a constant back into a number."""
+    return types.int64(extent), lambda *_: _INT64(extent.literal_value)
+
+
+@_intrinsic
+def never_inline(_: Any) -> Any:
+    """Keep the calling function apart. In one huge function, loops lose their registers."""
+    return types.void(), lambda _, builder, *__: builder.function.attributes.add("noinline")
+
+
 # Memory
 
 

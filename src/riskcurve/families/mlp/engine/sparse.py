@@ -12,10 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcurve.families.mlp.engine.compiler import inline, kernel
-from riskcurve.families.mlp.engine.layout import CHUNK, Floats, Integers, Layer, tiled
+from riskcurve.families.mlp.engine.layout import (
+    CHUNK,
+    PACKET,
+    Floats,
+    Integers,
+    Layer,
+    packets_for,
+    tiled,
+)
 from riskcurve.families.mlp.engine.optimizers import Step, descend
 from riskcurve.families.mlp.engine.simd import (
     GROUP,
+    Pointer,
     copy,
     load,
     multiply_add,
@@ -30,9 +39,9 @@ _CAPACITY = CHUNK + 20
 
 
 class SparseRows(NamedTuple):
-    """The occupied groups of a table, row after row."""
+    """The occupied groups of a table, row after row, in whole packets."""
 
-    starts: Integers  # (n + 1,): where each row's entries start
+    starts: Integers  # (n + 1,): each row's first packet
     groups: NDArray[np.uint32]  # (entries,)
     values: Floats  # (entries, GROUP)
 
@@ -46,8 +55,13 @@ class GroupLists(NamedTuple):
 
 
 def find_occupied(table: Floats) -> NDArray[np.bool]:
-    """Say which groups of each row are not all zero. The table must hold whole groups."""
-    occupied: NDArray[np.bool] = (table != 0).view(f"u{GROUP}") != 0
+    """Mark the groups that are not all zero, and enough others to fill each row's last packet.
+
+    The table's width must be whole packets.
+    """
+    empty = (table != 0).view(f"u{GROUP}") == 0
+    spare = empty.sum(axis=1, keepdims=True) % PACKET
+    occupied: NDArray[np.bool] = ~empty | (empty.cumsum(axis=1, dtype=np.int32) <= spare)
     return occupied
 
 
@@ -55,14 +69,14 @@ def compress(table: Floats, occupied: NDArray[np.bool]) -> SparseRows:
     n, groups = occupied.shape
     entries = np.flatnonzero(occupied)
     return SparseRows(
-        starts=np.searchsorted(entries, np.arange(n + 1) * groups),
-        groups=(entries - entries // groups * groups).astype(np.uint32),
+        starts=np.searchsorted(entries, np.arange(n + 1) * groups) // PACKET,
+        groups=(entries % groups).astype(np.uint32),
         values=table.reshape(-1, GROUP).take(entries, axis=0),
     )
 
 
 def empty_lists(columns: int) -> GroupLists:
-    groups = -(-columns // GROUP)
+    groups = packets_for(columns) * PACKET
     slots = groups * _CAPACITY
     return GroupLists(
         np.zeros(groups, np.uint32),
@@ -71,32 +85,67 @@ def empty_lists(columns: int) -> GroupLists:
     )
 
 
+def sorting_scratch(columns: int) -> Integers:
+    """Make room for a copy of a chunk, and for a count of the rows of each length."""
+    return np.zeros(CHUNK + packets_for(columns) + 1, np.int64)
+
+
+@kernel
+def sort_by_length(table: SparseRows, chunk: Integers, scratch: Integers) -> None:
+    """Put the chunk's short rows first, so that the CPU can guess where each row ends."""
+    starts, rows, slots = pointer(table.starts, 0), pointer(scratch, 0), pointer(scratch, CHUNK)
+    lengths = len(scratch) - CHUNK
+    for length in range(lengths):
+        slots[length] = 0
+    for index, row in enumerate(chunk):
+        rows[index] = row
+        slots[starts[row + 1] - starts[row]] += 1
+    for length in range(1, lengths):
+        slots[length] += slots[length - 1]
+    for index in range(len(chunk)):
+        row = rows[index]
+        length = starts[row + 1] - starts[row]
+        slots[length] -= 1
+        chunk[slots[length]] = row
+
+
 @inline
-def prefetch_row(table: SparseRows, chunk: Integers, row: int) -> None:
-    """Start to fetch a row. Rows are shuffled, so the CPU cannot guess which comes next."""
-    if row < len(chunk):
-        groups, values = pointer(table.groups, 0), pointer(table.values, 0)
-        for entry in range(table.starts[chunk[row]], table.starts[chunk[row] + 1], 16):
-            prefetch(groups, entry)
-            for line in range(GROUP):
-                prefetch(values, entry * GROUP + line * 16)
+def locate(table: SparseRows, chunk: Integers, row: int) -> tuple[int, int, int]:
+    """Return the start and end of a row's packets, and how far on those of a later row lie."""
+    starts, rows = pointer(table.starts, 0), pointer(chunk, 0)
+    start, later = starts[rows[row]], starts[rows[min(row + 2, len(chunk) - 1)]]
+    return start, starts[rows[row] + 1], later - start
+
+
+@inline
+def read_packet(table: SparseRows, packet: int, lead: int) -> tuple[Pointer, Pointer]:
+    """Point at a packet's groups and values, and start to fetch the one `lead` further on.
+
+    Rows are shuffled, so the CPU cannot guess which comes next.
+    """
+    groups = pointer(table.groups, packet * PACKET)
+    values = pointer(table.values, packet * PACKET * GROUP)
+    prefetch(groups, lead * PACKET)
+    prefetch(values, lead * PACKET * GROUP)
+    return groups, values
 
 
 @kernel
 def regroup(table: SparseRows, chunk: Integers, lists: GroupLists) -> None:
     """Fill the lists with the chunk's rows of the table."""
-    groups, source = pointer(table.groups, 0), pointer(table.values, 0)
     ends, rows, target = pointer(lists.ends, 0), pointer(lists.rows, 0), pointer(lists.values, 0)
     for group in range(len(lists.ends)):
         ends[group] = group * _CAPACITY
     for row in range(len(chunk)):
-        prefetch_row(table, chunk, row + 2)
-        for entry in range(table.starts[chunk[row]], table.starts[chunk[row] + 1]):
-            group = groups[entry]
-            slot = ends[group]
-            ends[group] = slot + 1
-            rows[slot] = row
-            copy(target, slot * GROUP, source, entry * GROUP, GROUP)
+        start, end, lead = locate(table, chunk, row)
+        for packet in range(start, end):
+            groups, source = read_packet(table, packet, lead)
+            for entry in range(PACKET):
+                group = groups[entry]
+                slot = ends[group]
+                ends[group] = slot + 1
+                rows[slot] = row
+                copy(target, slot * GROUP, source, entry * GROUP, GROUP)
 
 
 @tiled

@@ -23,9 +23,11 @@ from riskcurve.families.mlp.engine.epochs import (
 )
 from riskcurve.families.mlp.engine.layout import (
     CHUNK_HEIGHT,
+    PACKET,
     Floats,
     Integers,
     Placement,
+    packets_for,
     panels_for,
     weights_height,
 )
@@ -40,6 +42,8 @@ Layers: TypeAlias = list[tuple[Floats, Floats]]
 # that are occupied, and that share times the vectors that a group takes on the narrow path.
 _MAX_SPARSE_OCCUPANCY = 0.6
 _MAX_NARROW_WORK = 2
+# Sorting, starting and ending a sparse row cost about as much as this many groups.
+_ROW_OVERHEAD = 12
 
 
 @dataclass(frozen=True)
@@ -90,13 +94,14 @@ class Trainer:
     def __init__(
         self, layers: Layers, X: ArrayLike, Y: ArrayLike, recipe: Recipe, seed: int
     ) -> None:
-        inputs, targets = np.ascontiguousarray(X, np.float32), np.asarray(Y, np.float32)
+        inputs, targets = np.asarray(X, np.float32), np.asarray(Y, np.float32)
         _check_shapes(layers, inputs, targets)
         n = len(inputs)
         path, dense_inputs, sparse_inputs = _store_inputs(inputs, units=len(layers[0][1]))
         self.epoch = 0
         self._net = _lay_out(layers, path, n)
-        self._data = Data(dense_inputs, sparse_inputs, _pad_to_panels(targets), targets.argmax(1))
+        padded_targets = _pad(targets, panels_for(targets.shape[1]) * LANES)
+        self._data = Data(dense_inputs, sparse_inputs, padded_targets, targets.argmax(1))
         self._settings = Settings(
             activation=ACTIVATIONS.index(recipe.activation),
             objective=OBJECTIVES.index((recipe.output, recipe.loss)),
@@ -146,17 +151,20 @@ def _check_shapes(layers: Layers, inputs: Floats, targets: Floats) -> None:
 
 def _store_inputs(inputs: Floats, units: int) -> tuple[int, Floats, sparse.SparseRows]:
     """Choose the first layer's path, and copy the inputs into the table that it reads."""
-    if spare := -inputs.shape[1] % GROUP:
-        inputs = np.pad(inputs, ((0, 0), (0, spare)))
-    occupied = sparse.find_occupied(inputs)
-    occupancy = np.count_nonzero(occupied) / occupied.size
+    columns = inputs.shape[1]
+    padded = _pad(inputs, packets_for(columns) * PACKET * GROUP)
+    occupied = sparse.find_occupied(padded)
+    path = _choose_path(columns, units, np.count_nonzero(occupied) / len(inputs))
+    if path == DENSE:
+        return path, padded, sparse.compress(padded[:0], occupied[:0])
+    return path, padded[:0].copy(), sparse.compress(padded, occupied)
+
+
+def _choose_path(columns: int, units: int, groups_per_row: float) -> int:
+    occupancy = (groups_per_row + _ROW_OVERHEAD) * GROUP / columns
     if units <= LANES and occupancy * narrow.vectors_for(units) <= _MAX_NARROW_WORK:
-        path = NARROW
-    elif occupancy <= _MAX_SPARSE_OCCUPANCY:
-        path = SPARSE
-    else:
-        return DENSE, _pad_to_panels(inputs), sparse.compress(inputs[:0], occupied[:0])
-    return path, _pad_to_panels(inputs[:0]), sparse.compress(inputs, occupied)
+        return NARROW
+    return SPARSE if occupancy <= _MAX_SPARSE_OCCUPANCY else DENSE
 
 
 def _lay_out(layers: Layers, path: int, n: int) -> Net:
@@ -169,7 +177,7 @@ def _lay_out(layers: Layers, path: int, n: int) -> Net:
         return start
 
     placements = []
-    inputs = reserve(CHUNK_HEIGHT, len(layers[0][0]))
+    inputs = reserve(CHUNK_HEIGHT, packets_for(len(layers[0][0])) * PACKET * GROUP)
     for weights, _ in layers:
         fan_in, units = np.shape(weights)
         height = weights_height(fan_in)
@@ -195,14 +203,13 @@ def _lay_out(layers: Layers, path: int, n: int) -> Net:
         placements=np.array(placements, [(field, np.int64) for field in Placement._fields]),
         targets=targets,
         lists=sparse.empty_lists(placements[0].fan_in if path == SPARSE else 0),
+        scratch=sparse.sorting_scratch(placements[0].fan_in),
         order=np.zeros(n, np.int64),
     )
     for (place, weights, biases), layer in zip(_views(net), layers, strict=True):
-        matrix = np.zeros(weights.shape, np.float32)
-        matrix.reshape(weights_height(place.fan_in) - 1, -1)[: place.fan_in, : place.units] = layer[
-            0
-        ]
-        weights[...] = matrix
+        matrix = np.zeros_like(weights, order="C").reshape(weights_height(place.fan_in) - 1, -1)
+        matrix[: place.fan_in, : place.units] = layer[0]
+        weights[...] = matrix.reshape(weights.shape)
         biases.flat[: place.units] = layer[1]
     return net
 
@@ -218,9 +225,8 @@ def _views(net: Net) -> Iterator[tuple[Placement, Floats, Floats]]:
             yield place, panels[:, :-1].swapaxes(0, 1), panels[:, -1]
 
 
-def _pad_to_panels(table: Floats) -> Floats:
+def _pad(table: Floats, width: int) -> Floats:
     rows, columns = np.shape(table)
-    width = panels_for(columns) * LANES
     padded = _aligned_zeros(rows * width).reshape(rows, width)
     padded[:, :columns] = table
     return padded
