@@ -4,9 +4,9 @@
     env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE python benchmarks/mlp.py [WORD]...
 
 With words, only the cases whose names contain one of them run. Every contender trains the same
-ReLU net in float32, on 4,200 rows in shuffled batches of 256, by SGD with momentum on the squared
-loss. Set-up and compilation are not timed. The contenders take turns, and each one's fastest turn
-counts.
+ReLU net in float32 on the squared loss, over 4,200 shuffled rows. Unless a case's name says
+otherwise, it has 10 outputs and takes batches of 256, by SGD with momentum. Set-up and compilation
+are not timed. The contenders take turns, and each one's fastest turn counts.
 """
 
 # ruff: noqa: E402
@@ -28,13 +28,14 @@ import time
 import warnings
 from collections.abc import Callable
 from importlib import metadata, resources
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax
 import keras
 import numba
 import numpy as np
 import torch
+from jax.tree_util import tree_map
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
@@ -50,7 +51,7 @@ from riskcurve.families.mlp.engine.simd import (
     zeros,
 )
 
-ROWS, CLASSES, BATCH, RATE, MOMENTUM = 4200, 10, 256, 0.01, 0.95
+ROWS, CLASSES, MOMENTUM = 4200, 10, 0.95
 TURNS, TURN_SECONDS = 3, 0.15
 
 # Trains for a number of epochs.
@@ -62,11 +63,24 @@ class Case(NamedTuple):
     width: int
     depth: int = 1
     target: float = 1  # the least ratio to the fastest peer
+    outputs: int = CLASSES
+    batch: int = 256
+    adam: bool = False
 
     @property
     def name(self) -> str:
-        inputs = f"dense {self.columns}" if self.columns else "MNIST"
-        return f"{inputs}, width {self.width}" + f", depth {self.depth}" * (self.depth > 1)
+        return (
+            (f"dense {self.columns}" if self.columns else "MNIST")
+            + f", width {self.width}"
+            + f", depth {self.depth}" * (self.depth > 1)
+            + f", {self.outputs} output" * (self.outputs != CLASSES)
+            + f", batch {self.batch}" * (self.batch != 256)
+            + ", Adam" * self.adam
+        )
+
+    @property
+    def rate(self) -> float:
+        return 0.001 if self.adam else 0.01
 
 
 MNIST_TARGETS = {4: 4, 16: 4, 21: 1, 35: 1, 50: 2.5, 100: 1, 128: 2.5, 256: 1, 512: 2, 1024: 1}
@@ -81,6 +95,14 @@ CASES = [
     *(Case(784, width, target=1.3) for width in (4, 16, 64)),
     Case(784, 64, depth=5, target=2),
     Case(784, 512),
+    Case(None, 50, batch=ROWS),
+    Case(None, 128, adam=True),
+    Case(None, 128, batch=32),
+    Case(None, 2048, batch=32, adam=True),
+    Case(10, 30, depth=5, outputs=1, batch=ROWS, adam=True),
+    Case(40, 2048, outputs=1),
+    Case(40, 1024, depth=2, batch=ROWS),
+    Case(784, 2048),
 ]
 
 
@@ -95,101 +117,128 @@ def make_problem(case: Case) -> tuple[Layers, np.ndarray, np.ndarray]:
         X = rng.standard_normal((ROWS, case.columns), np.float32)
     else:
         X = read_mnist("images-idx3", 16, ROWS * 784).reshape(ROWS, -1) / np.float32(255)
-    Y = np.eye(CLASSES, dtype=np.float32)[read_mnist("labels-idx1", 8, ROWS)]
-    layers = [
-        (np.float32(rng.uniform(-1, 1, (a, b)) * np.sqrt(6 / (a + b))), np.zeros(b, np.float32))
-        for a, b in itertools.pairwise([X.shape[1], *[case.width] * case.depth, CLASSES])
-    ]
+    Y = np.eye(CLASSES, dtype=np.float32)[read_mnist("labels-idx1", 8, ROWS), : case.outputs]
+    layers = []
+    for a, b in itertools.pairwise([X.shape[1], *[case.width] * case.depth, case.outputs]):
+        weights = rng.uniform(-1, 1, (a, b)) * np.sqrt(6 / (a + b))
+        layers.append((weights.astype(np.float32), np.zeros(b, np.float32)))
     return layers, X, Y
 
 
-def with_riskcurve(layers: Layers, X: np.ndarray, Y: np.ndarray) -> Run:
-    recipe = Recipe("relu", "linear", "squared", "sgd", MOMENTUM, BATCH, l1=0, l2=0)
-    return functools.partial(Trainer(layers, X, Y, recipe, seed=0).train, learning_rate=RATE)
+def with_riskcurve(case: Case, layers: Layers, X: np.ndarray, Y: np.ndarray) -> Run:
+    optimizer: Literal["sgd", "adam"] = "adam" if case.adam else "sgd"
+    recipe = Recipe("relu", "linear", "squared", optimizer, MOMENTUM, case.batch, l1=0, l2=0)
+    return functools.partial(Trainer(layers, X, Y, recipe, seed=0).train, learning_rate=case.rate)
 
 
-def with_jax(layers: Layers, X: np.ndarray, Y: np.ndarray, transposed: bool) -> Run:
+def with_jax(case: Case, layers: Layers, X: np.ndarray, Y: np.ndarray, transposed: bool) -> Run:
     """All epochs in one `jit` and `scan`. Its shuffles are made in advance, and not timed."""
 
-    def loss(net, x, y):
+    def loss(net: Any, x: Any, y: Any) -> Any:
         for index, (weights, biases) in enumerate(net):
             x = jax.nn.relu(x) if index else x
             x = x @ (weights.T if transposed else weights) + biases
         return ((x - y) ** 2).mean()
 
-    @jax.jit
-    def train(state, X, Y, orders):
-        def step(state, batch):
-            net, velocity = state
-            x, y = (table.at[batch].get(mode="promise_in_bounds") for table in (X, Y))
-            value, gradient = jax.value_and_grad(loss)(net, x, y)
-            velocity = jax.tree.map(lambda v, g: MOMENTUM * v - RATE * g, velocity, gradient)
-            return (jax.tree.map(jax.numpy.add, net, velocity), velocity), value
+    def sgd(gradient: Any, net: Any, velocity: Any) -> Any:
+        velocity = tree_map(lambda v, g: MOMENTUM * v - case.rate * g, velocity, gradient)
+        return tree_map(jax.numpy.add, net, velocity), velocity
 
-        def epoch(state, order):
-            whole = ROWS - ROWS % BATCH
-            state, values = jax.lax.scan(step, state, order[:whole].reshape(-1, BATCH))
+    def adam(gradient: Any, net: Any, means: Any, squares: Any, steps: Any) -> Any:
+        steps += 1
+        means = tree_map(lambda m, g: 0.9 * m + 0.1 * g, means, gradient)
+        squares = tree_map(lambda s, g: 0.999 * s + 0.001 * g * g, squares, gradient)
+        rate, correction = case.rate / (1 - 0.9**steps), (1 - 0.999**steps) ** -0.5
+        net = tree_map(
+            lambda w, m, s: w - rate * m / (jax.numpy.sqrt(s) * correction + 1e-8),
+            net,
+            means,
+            squares,
+        )
+        return net, means, squares, steps
+
+    @jax.jit
+    def train(state: Any, X: Any, Y: Any, orders: Any) -> Any:
+        def step(state: Any, batch: Any) -> Any:
+            x, y = (table.at[batch].get(mode="promise_in_bounds") for table in (X, Y))
+            value, gradient = jax.value_and_grad(loss)(state[0], x, y)
+            return (adam if case.adam else sgd)(gradient, *state), value
+
+        def epoch(state: Any, order: Any) -> Any:
+            if case.batch == ROWS:  # A full batch needs no shuffle.
+                return step(state, slice(None))
+            whole = ROWS - ROWS % case.batch
+            state, values = jax.lax.scan(step, state, order[:whole].reshape(-1, case.batch))
             state, last = step(state, order[whole:])
             return state, values.sum() + last
 
         return jax.lax.scan(epoch, state, orders)
 
     @functools.cache
-    def orders(epochs):
-        return jax.device_put(np.uint32([batch_order(0, epoch, ROWS) for epoch in range(epochs)]))
+    def orders(epochs: int) -> Any:
+        return jax.device_put(np.array([batch_order(0, i, ROWS) for i in range(epochs)], np.uint32))
 
     net = [(weights.T.copy() if transposed else weights, biases) for weights, biases in layers]
-    state, X, Y = jax.device_put(((net, jax.tree.map(np.zeros_like, net)), X, Y))
+    rest = tree_map(np.zeros_like, net)
+    start = (net, rest, rest, np.float32(0)) if case.adam else (net, rest)
+    state, X, Y = jax.device_put((start, X, Y))
     return lambda epochs: jax.block_until_ready(train(state, X, Y, orders(epochs)))
 
 
-def with_torch(layers: Layers, X: np.ndarray, Y: np.ndarray) -> Run:
-    modules = []
+def with_torch(case: Case, layers: Layers, X: np.ndarray, Y: np.ndarray) -> Run:
+    modules: list[torch.nn.Module] = []
     for weights, biases in layers:
         linear = torch.nn.Linear(*weights.shape)
         linear.load_state_dict({"weight": torch.tensor(weights.T), "bias": torch.tensor(biases)})
         modules += [linear, torch.nn.ReLU(inplace=True)]
     net = torch.nn.Sequential(*modules[:-1])
-    optimizer = torch.optim.SGD(net.parameters(), RATE, MOMENTUM, fused=True)
-    X, Y = torch.tensor(X), torch.tensor(Y)
+    optimizer = (
+        torch.optim.Adam(net.parameters(), case.rate, fused=True)
+        if case.adam
+        else torch.optim.SGD(net.parameters(), case.rate, MOMENTUM, fused=True)
+    )
+    inputs, targets = torch.tensor(X), torch.tensor(Y)
 
-    def run(epochs):
+    def run(epochs: int) -> None:
         for _ in range(epochs):
-            for batch in torch.randperm(ROWS).split(BATCH):
+            for batch in torch.randperm(ROWS).split(case.batch):
                 optimizer.zero_grad()
-                x, y = X.index_select(0, batch), Y.index_select(0, batch)
+                x, y = inputs.index_select(0, batch), targets.index_select(0, batch)
                 torch.nn.functional.mse_loss(net(x), y).backward()
                 optimizer.step()
 
     return run
 
 
-def with_keras(layers: Layers, X: np.ndarray, Y: np.ndarray) -> Run:
+def with_keras(case: Case, layers: Layers, X: np.ndarray, Y: np.ndarray) -> Run:
     hidden = [keras.layers.Dense(len(biases), "relu") for _, biases in layers[:-1]]
-    model = keras.Sequential([keras.Input(X.shape[1:]), *hidden, keras.layers.Dense(CLASSES)])
+    model = keras.Sequential([keras.Input(X.shape[1:]), *hidden, keras.layers.Dense(case.outputs)])
     model.set_weights(list(itertools.chain(*layers)))
-    model.compile(keras.optimizers.SGD(RATE, MOMENTUM), "mse", jit_compile=True)
-    return lambda epochs: model.fit(X, Y, BATCH, epochs, verbose=0)
+    optimizer = (
+        keras.optimizers.Adam(case.rate) if case.adam else keras.optimizers.SGD(case.rate, MOMENTUM)
+    )
+    model.compile(optimizer, "mse", jit_compile=True)
+    return lambda epochs: model.fit(X, Y, case.batch, epochs, verbose=0)
 
 
-def with_sklearn(layers: Layers, X: np.ndarray, Y: np.ndarray) -> Run:
+def with_sklearn(case: Case, layers: Layers, X: np.ndarray, Y: np.ndarray) -> Run:
     """It draws its own initial weights, and its loss differs from the others' by a factor."""
     model = MLPRegressor(
         hidden_layer_sizes=[len(biases) for _, biases in layers[:-1]],
-        solver="sgd",
+        solver="adam" if case.adam else "sgd",
         alpha=0,
-        batch_size=BATCH,
-        learning_rate_init=RATE * 2 / CLASSES,
+        batch_size=case.batch,
+        learning_rate_init=case.rate * (1 if case.adam else 2 / CLASSES),
         momentum=MOMENTUM,
         nesterovs_momentum=False,
         n_iter_no_change=10**9,
         random_state=0,
     )
-    return lambda epochs: model.set_params(max_iter=epochs).fit(X, Y)
+    return lambda epochs: model.set_params(max_iter=epochs).fit(X, Y.squeeze())
 
 
 # A contender with several forms is credited with its fastest.
-CONTENDERS = {
+CONTENDERS: dict[str, list[Callable[..., Run]]] = {
     "riskcurve": [with_riskcurve],
     "JAX": [functools.partial(with_jax, transposed=flag) for flag in (False, True)],
     "PyTorch": [with_torch],
@@ -204,11 +253,11 @@ def seconds(run: Run, count: int) -> float:
     return time.perf_counter() - start
 
 
-def seconds_per_epoch(layers: Layers, X: np.ndarray, Y: np.ndarray) -> dict[str, float]:
+def seconds_per_epoch(case: Case, layers: Layers, X: np.ndarray, Y: np.ndarray) -> dict[str, float]:
     entries = []
     for name, forms in CONTENDERS.items():
         for form in forms:
-            run = form(layers, X, Y)
+            run = form(case, layers, X, Y)
             run(1)
             epochs = max(2, round(TURN_SECONDS / seconds(run, 1)))
             entries.append((name, run, epochs))
@@ -264,7 +313,7 @@ def main(words: list[str]) -> None:
         if words and not any(word in case.name for word in words):
             continue
         layers, X, Y = make_problem(case)
-        ours, *peers = seconds_per_epoch(layers, X, Y).values()
+        ours, *peers = seconds_per_epoch(case, layers, X, Y).values()
         ratio = min(peers) / ours
         print_row(
             case.name,
