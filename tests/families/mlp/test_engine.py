@@ -156,6 +156,15 @@ def test_regression_matches_torch(path, outputs):
     assert_matches_torch(*problem(path, outputs=outputs, classes=False), BASE)
 
 
+@both_optimizers
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("units", [1, 2, 3, 4])
+def test_a_thin_layer_above_a_wide_one_matches_torch(optimizer, activation, units):
+    settings = recipe(activation=activation, optimizer=optimizer, batch_size=270, l2=0.01)
+    arguments = problem(DENSE, (35, units, 50), n=600, outputs=units, classes=False)
+    assert_matches_torch(*arguments, settings)
+
+
 @pytest.mark.parametrize(("n", "columns"), [(1, 1), (3, 2), (50, 784)])
 def test_every_extreme_table_matches_torch(path, n, columns):
     layers, _, _ = problem(path, n=n, columns=columns)

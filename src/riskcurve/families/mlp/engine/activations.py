@@ -52,17 +52,11 @@ def activate(activation: int, layer: Layer, rows: int) -> None:
             store(layer.outputs, panel, row, a)
 
 
-@kernel
-def apply_slope(activation: int, layer: Layer, rows: int) -> None:
-    """Multiply a layer's deltas by the activation's derivative, which its outputs determine."""
-    for panel in range(panels_for(layer.units)):
-        for row in range(rows):
-            a = load(layer.outputs, panel, row, 1, 1)
-            delta = load(layer.deltas, panel, row, 1, 1)
-            if activation == RELU:
-                delta = where(a <= 0, 0, delta)
-            elif activation == SIGMOID:
-                delta *= a * (1 - a)
-            else:
-                delta *= 1 - a * a
-            store(layer.deltas, panel, row, delta)
+@inline
+def apply_slope(activation: int, outputs: Block, deltas: Block) -> Block:
+    """Multiply deltas by the activation's derivative, which its outputs determine."""
+    if activation == RELU:
+        return where(outputs <= 0, 0, deltas)
+    if activation == SIGMOID:
+        return deltas * (outputs * (1 - outputs))
+    return deltas * (1 - outputs * outputs)

@@ -1,5 +1,6 @@
 """The products of a layer whose inputs are dense."""
 
+from riskcurve.families.mlp.engine.activations import apply_slope
 from riskcurve.families.mlp.engine.compiler import inline, kernel
 from riskcurve.families.mlp.engine.layout import (
     BLOCK_ROWS,
@@ -13,6 +14,7 @@ from riskcurve.families.mlp.engine.layout import (
 from riskcurve.families.mlp.engine.optimizers import Step, descend
 from riskcurve.families.mlp.engine.simd import (
     LANES,
+    Block,
     Matrix,
     copy,
     load,
@@ -39,32 +41,39 @@ def gather(table: Floats, chunk: Integers, target: Matrix) -> None:
                 copy(target.data, offset(target, row, column), source, start, LANES)
 
 
-@tiled
+@inline
 def _multiply(
-    panel: int, panels: int, left: Matrix, weights: Matrix, result: Matrix, fan_in: int, rows: int
-) -> None:
+    total: Block, left: Matrix, right: Matrix, row: int, panel: int, panels: int, depth: int
+) -> Block:
+    """Add the block of `left @ right` at (row, panel) to a total."""
+    for first in range(0, depth, LANES):
+        at = offset(left, row, first)
+        for lane in range(min(LANES, depth - first)):
+            factors = load(right, panel, first + lane, panels, 1)
+            total = multiply_add(total, left.data, at + lane, LANES, factors)
+    return total
+
+
+@tiled
+def forward(panel: int, panels: int, layer: Layer, rows: int) -> None:
+    """Set the layer's outputs to `inputs @ weights` plus the biases."""
+    weights = layer.weights
     for row in range(0, rows, BLOCK_ROWS):
         total = zeros(panels, BLOCK_ROWS) + load(weights, panel, weights.height - 1, panels, 1)
-        for first in range(0, fan_in, LANES):
-            at = offset(left, row, first)
-            for lane in range(min(LANES, fan_in - first)):
-                right = load(weights, panel, first + lane, panels, 1)
-                total = multiply_add(total, left.data, at + lane, LANES, right)
-        store(result, panel, row, total)
+        total = _multiply(total, layer.inputs, weights, row, panel, panels, layer.fan_in)
+        store(layer.outputs, panel, row, total)
 
 
-@inline
-def forward(layer: Layer, rows: int) -> None:
-    """Set the layer's outputs to `inputs @ weights` plus the biases."""
-    _multiply(layer.units, layer.inputs, layer.weights, layer.outputs, layer.fan_in, rows)
-
-
-@inline
-def backward(layer: Layer, result: Matrix, rows: int, step: Step) -> None:
-    """Set `result` to `deltas @ weights.T`, the gradient of the layer's inputs."""
-    if step.starts_batch:
-        _transpose_weights(layer)
-    _multiply(layer.fan_in, layer.deltas, layer.transposed, result, layer.units, rows)
+@tiled
+def backward(
+    panel: int, panels: int, layer: Layer, result: Matrix, rows: int, activation: int
+) -> None:
+    """Set `result` to the deltas of the layer below: `deltas @ weights.T` times its slopes."""
+    for row in range(0, rows, BLOCK_ROWS):
+        total = zeros(panels, BLOCK_ROWS)
+        total = _multiply(total, layer.deltas, layer.transposed, row, panel, panels, layer.units)
+        inputs = load(layer.inputs, panel, row, panels, BLOCK_ROWS)
+        store(result, panel, row, apply_slope(activation, inputs, total))
 
 
 @tiled
@@ -80,7 +89,7 @@ def train_weights(panel: int, panels: int, layer: Layer, rows: int, step: Step) 
 
 
 @kernel
-def _transpose_weights(layer: Layer) -> None:
+def transpose_weights(layer: Layer) -> None:
     for panel in range(panels_for(layer.units)):
         for other in range(panels_for(layer.fan_in)):
             square = load(layer.weights, panel, other * LANES, 1, LANES)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcurve.families.mlp.engine import dense, narrow, sparse
-from riskcurve.families.mlp.engine.activations import activate, apply_slope
+from riskcurve.families.mlp.engine import dense, narrow, sparse, thin
+from riskcurve.families.mlp.engine.activations import activate
 from riskcurve.families.mlp.engine.compiler import entry_point, inline, kernel
 from riskcurve.families.mlp.engine.layout import CHUNK, Floats, Integers, Layer, chunk_at, layer_at
 from riskcurve.families.mlp.engine.losses import count_mistakes, score
@@ -114,7 +114,7 @@ def run_epochs(
                     ends_batch=end == batch_end,
                 )
                 dense.gather(data.targets, chunk, targets)
-                _forward(net, data, chunk, settings.activation)
+                _forward(net, data, chunk, settings.activation, step)
                 mistakes[epoch] += count_mistakes(top, data.labels, chunk)
                 loss = score(settings.objective, top, targets, len(chunk), batch_end - batch_start)
                 losses[epoch] += loss / n
@@ -128,7 +128,7 @@ def _layer(net: Net, index: int) -> Layer:
 
 
 @inline
-def _forward(net: Net, data: Data, chunk: Integers, activation: int) -> None:
+def _forward(net: Net, data: Data, chunk: Integers, activation: int, step: Step) -> None:
     rows, layer = len(chunk), _layer(net, 0)
     if net.path == NARROW:
         narrow.forward(narrow.vectors_for(layer.units), data.sparse_inputs, chunk, layer)
@@ -137,11 +137,16 @@ def _forward(net: Net, data: Data, chunk: Integers, activation: int) -> None:
         sparse.forward(layer.units, net.lists, layer, rows)
     else:
         dense.gather(data.dense_inputs, chunk, layer.inputs)
-        dense.forward(layer, rows)
+        dense.forward(layer.units, layer, rows)
     for index in range(1, len(net.placements)):
         activate(activation, layer, rows)
         layer = _layer(net, index)
-        dense.forward(layer, rows)
+        if step.starts_batch:
+            dense.transpose_weights(layer)
+        if thin.suits(layer):
+            thin.forward(layer, rows)
+        else:
+            dense.forward(layer.units, layer, rows)
 
 
 @inline
@@ -149,10 +154,11 @@ def _backward(net: Net, data: Data, chunk: Integers, activation: int, step: Step
     rows, layer = len(chunk), _layer(net, len(net.placements) - 1)
     for index in range(len(net.placements) - 2, -1, -1):
         below = _layer(net, index)
-        # The deltas go down first, through weights that have not yet moved.
-        dense.backward(layer, below.deltas, rows, step)
-        apply_slope(activation, below, rows)
-        dense.train_weights(layer.units, layer, rows, step)
+        dense.backward(below.units, layer, below.deltas, rows, activation)
+        if thin.suits(layer):
+            thin.train_weights(layer, rows, step)
+        else:
+            dense.train_weights(layer.units, layer, rows, step)
         train_biases(layer, rows, step)
         layer = below
     if net.path == NARROW:

@@ -11,7 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcurve.families.mlp.engine.compiler import inline, kernel, shared
-from riskcurve.families.mlp.engine.simd import GROUP, LANES, Matrix, constant, never_inline, pointer
+from riskcurve.families.mlp.engine.simd import (
+    GROUP,
+    LANES,
+    Block,
+    Matrix,
+    constant,
+    lane_numbers,
+    never_inline,
+    pointer,
+)
 
 Floats: TypeAlias = NDArray[np.float32]
 Integers: TypeAlias = NDArray[np.int64]
@@ -50,7 +59,7 @@ class Layer(NamedTuple):
     outputs: Matrix  # (chunk, units)
     deltas: Matrix  # (chunk, units): the loss's gradient before the activation
     weights: Matrix  # (fan_in, units), and the biases in the last row
-    transposed: Matrix  # (units, fan_in), and zeros in the last row
+    transposed: Matrix  # (units, fan_in): the weights, as they were at the start of the batch
     gradient: Matrix  # like the weights: the sum over the batch's earlier chunks
     velocity: Matrix  # like the weights: SGD's velocity, or Adam's first moment
     squares: Matrix  # like the weights: Adam's second moment
@@ -75,6 +84,11 @@ def weights_height(fan_in: int) -> int:
 @inline
 def offset(matrix: Matrix, row: int, column: int) -> int:
     return (column // LANES * matrix.height + row) * LANES + column % LANES
+
+
+@inline
+def columns_of(panel: int) -> Block:
+    return lane_numbers() + panel * LANES
 
 
 @inline

@@ -4,14 +4,12 @@ import math
 
 from riskcurve.families.mlp.engine.activations import exp
 from riskcurve.families.mlp.engine.compiler import inline, kernel
-from riskcurve.families.mlp.engine.layout import Integers, Layer, offset, panels_for
+from riskcurve.families.mlp.engine.layout import Integers, Layer, columns_of, offset, panels_for
 from riskcurve.families.mlp.engine.simd import (
-    LANES,
     Block,
     Matrix,
     all_lanes,
     lane_max,
-    lane_numbers,
     lane_sum,
     load,
     store,
@@ -30,13 +28,8 @@ SQUARED, SQUARED_HINGE, SOFTMAX_SQUARED, CROSS_ENTROPY = range(4)
 
 
 @inline
-def _columns(panel: int) -> Block:
-    return lane_numbers() + panel * LANES
-
-
-@inline
 def _outputs(layer: Layer, panel: int, row: int, padding: float) -> Block:
-    return where(_columns(panel) < layer.units, load(layer.outputs, panel, row, 1, 1), padding)
+    return where(columns_of(panel) < layer.units, load(layer.outputs, panel, row, 1, 1), padding)
 
 
 @kernel
@@ -49,7 +42,7 @@ def count_mistakes(layer: Layer, labels: Integers, chunk: Integers) -> int:
         right = True
         for panel in range(panels_for(layer.units)):
             f = _outputs(layer, panel, row, -math.inf)
-            right &= all_lanes((f < own) | ((f <= own) & (label <= _columns(panel))))
+            right &= all_lanes((f < own) | ((f <= own) & (label <= columns_of(panel))))
         mistakes += not right
     return mistakes
 
@@ -69,7 +62,7 @@ def score(objective: int, layer: Layer, targets: Matrix, rows: int, batch_size: 
 def _linear_loss(is_hinge: bool, layer: Layer, targets: Matrix, rows: int, scale: float) -> float:
     total = zeros(1, 1)
     for panel in range(panels_for(layer.units)):
-        is_real = _columns(panel) < layer.units
+        is_real = columns_of(panel) < layer.units
         for row in range(rows):
             f, y = load(layer.outputs, panel, row, 1, 1), load(targets, panel, row, 1, 1)
             if is_hinge:
@@ -96,7 +89,7 @@ def _exponentiate(layer: Layer, row: int) -> tuple[float, float]:
     total = zeros(1, 1)
     for panel in range(panels):
         powers = where(
-            _columns(panel) < layer.units, exp(_outputs(layer, panel, row, top) - top), 0
+            columns_of(panel) < layer.units, exp(_outputs(layer, panel, row, top) - top), 0
         )
         store(layer.deltas, panel, row, powers)
         total += powers
