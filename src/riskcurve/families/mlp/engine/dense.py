@@ -26,18 +26,23 @@ from riskcurve.families.mlp.engine.simd import (
     zeros,
 )
 
+LOOKAHEAD = 2 * BLOCK_ROWS
+
 
 @kernel
 def gather(table: Floats, chunk: Integers, target: Matrix) -> None:
-    """Copy the chunk's rows of a table, which is padded to whole panels, into a matrix."""
+    """Copy the chunk's rows of a table, which is padded to whole panels, into a matrix.
+
+    It reads ahead, so `LOOKAHEAD` more row numbers must follow the chunk in memory.
+    """
     source, columns = pointer(table, 0), table.shape[1]
-    rows, last = pointer(chunk, 0), len(chunk) - 1
+    rows = pointer(chunk, 0)
     for first in range(0, len(chunk), BLOCK_ROWS):
         for column in range(0, columns, LANES):
             for index in range(BLOCK_ROWS):
                 row = first + index
-                prefetch(source, rows[min(row + BLOCK_ROWS, last)] * columns + column)
-                start = rows[min(row, last)] * columns + column
+                prefetch(source, rows[row + BLOCK_ROWS] * columns + column)
+                start = rows[row] * columns + column
                 copy(target.data, offset(target, row, column), source, start, LANES)
 
 

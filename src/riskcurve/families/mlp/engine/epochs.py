@@ -48,7 +48,7 @@ class Net(NamedTuple):
     targets: int  # where a chunk's targets start in the memory
     lists: sparse.GroupLists  # empty unless the path is sparse
     scratch: Integers  # for sorting a chunk
-    order: Integers
+    order: Integers  # the epoch's rows, then `dense.LOOKAHEAD` zeros
 
 
 @kernel
@@ -89,11 +89,11 @@ def run_epochs(
     # The velocities of dead units decay into denormals, which can cost a hundred cycles each.
     mode = get_float_mode()
     set_float_mode(mode | FLUSH_DENORMALS)
-    n, batch_size = len(net.order), settings.batch_size
+    n, batch_size = len(data.labels), settings.batch_size
     steps = first_epoch * ((n + batch_size - 1) // batch_size)
     top, targets = _layer(net, len(net.placements) - 1), chunk_at(net.memory, net.targets)
     for epoch in range(len(losses)):
-        _shuffle(net.order, settings.seed, first_epoch + epoch)
+        _shuffle(net.order[:n], settings.seed, first_epoch + epoch)
         for batch_start in range(0, n, batch_size):
             batch_end = min(batch_start + batch_size, n)
             steps += 1

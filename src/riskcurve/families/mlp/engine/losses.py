@@ -12,6 +12,7 @@ from riskcurve.families.mlp.engine.simd import (
     lane_max,
     lane_sum,
     load,
+    pointer,
     store,
     where,
     zeros,
@@ -35,15 +36,20 @@ def _outputs(layer: Layer, panel: int, row: int, padding: float) -> Block:
 @kernel
 def count_mistakes(layer: Layer, labels: Integers, chunk: Integers) -> int:
     """Count the rows whose first largest output is not their label's. NaN is always a mistake."""
+    classes, rows = pointer(labels, 0), pointer(chunk, 0)
+    is_right = layer.deltas.data  # Scratch, until `score` sets the deltas.
     mistakes = 0
-    for row in range(len(chunk)):
-        label = labels[chunk[row]]
-        own = layer.outputs.data[offset(layer.outputs, row, label)]
-        right = True
-        for panel in range(panels_for(layer.units)):
+    for panel in range(panels_for(layer.units)):
+        mistakes = 0
+        for row in range(len(chunk)):
+            label = classes[rows[row]]
+            own = layer.outputs.data[offset(layer.outputs, row, label)]
             f = _outputs(layer, panel, row, -math.inf)
-            right &= all_lanes((f < own) | ((f <= own) & (label <= columns_of(panel))))
-        mistakes += not right
+            right = all_lanes((f < own) | ((f <= own) & (label <= columns_of(panel))))
+            if panel:
+                right &= is_right[row] != 0
+            is_right[row] = right
+            mistakes += not right
     return mistakes
 
 

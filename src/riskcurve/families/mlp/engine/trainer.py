@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from riskcurve.families.mlp.engine import narrow, sparse
+from riskcurve.families.mlp.engine import dense, narrow, sparse
 from riskcurve.families.mlp.engine.activations import ACTIVATIONS
 from riskcurve.families.mlp.engine.epochs import (
     DENSE,
@@ -204,7 +204,7 @@ def _lay_out(layers: Layers, path: int, n: int) -> Net:
         targets=targets,
         lists=sparse.empty_lists(placements[0].fan_in if path == SPARSE else 0),
         scratch=sparse.sorting_scratch(placements[0].fan_in),
-        order=np.zeros(n, np.int64),
+        order=np.zeros(n + dense.LOOKAHEAD, np.int64),
     )
     for (place, weights, biases), layer in zip(_views(net), layers, strict=True):
         matrix = np.zeros_like(weights, order="C").reshape(weights_height(place.fan_in) - 1, -1)
