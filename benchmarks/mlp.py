@@ -10,6 +10,7 @@ are not timed. The contenders take turns, and each one's fastest turn counts.
 """
 
 # ruff: noqa: E402
+# mypy: allow-untyped-calls, disable-error-code=import-untyped
 import os
 
 # Libraries size their thread pools when they are imported.
@@ -18,7 +19,9 @@ if hasattr(os, "sched_setaffinity"):
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
 os.environ |= {"KERAS_BACKEND": "jax", "JAX_PLATFORMS": "cpu"}
-os.environ.setdefault("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false")
+os.environ.setdefault(
+    "XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false --xla_cpu_prefer_vector_width=512"
+)
 
 import functools
 import gzip
@@ -107,8 +110,8 @@ CASES = [
 
 
 def read_mnist(name: str, header: int, size: int) -> np.ndarray:
-    with gzip.open(resources.files("riskcurve") / f"data/mnist/train-{name}-ubyte.gz") as file:
-        return np.frombuffer(file.read(header + size), np.uint8, offset=header)
+    packed = (resources.files("riskcurve") / f"data/mnist/train-{name}-ubyte.gz").read_bytes()
+    return np.frombuffer(gzip.decompress(packed), np.uint8, size, header)
 
 
 def make_problem(case: Case) -> tuple[Layers, np.ndarray, np.ndarray]:
@@ -271,7 +274,7 @@ def seconds_per_epoch(case: Case, layers: Layers, X: np.ndarray, Y: np.ndarray) 
 def multiply_adds_per_epoch(layers: Layers, X: np.ndarray) -> int:
     """Count what the products need: none for zero inputs, padding or the inputs' own gradient."""
     first = 2 * np.count_nonzero(X) * layers[0][0].shape[1]
-    return first + 3 * ROWS * sum(weights.size for weights, _ in layers[1:])
+    return int(first + 3 * ROWS * sum(weights.size for weights, _ in layers[1:]))
 
 
 @numba.njit
