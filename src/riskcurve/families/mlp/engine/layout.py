@@ -1,7 +1,7 @@
 """How a net lies in memory, and how the kernels walk over it.
 
-Matrices are padded to whole blocks. Kernels compute the padding along with the rest, but no sum
-ever runs over it, so whatever it holds cannot reach a real number.
+Matrices are padded to whole blocks. Kernels compute the padding along with the rest, but the only
+sums that run over it meet zero inputs and zero weights, so it cannot change a real number.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskcurve.families.mlp.engine.compiler import inline, kernel, shared
-from riskcurve.families.mlp.engine.simd import LANES, Matrix, constant, pointer
+from riskcurve.families.mlp.engine.simd import (
+    GROUP,
+    LANES,
+    Block,
+    Matrix,
+    constant,
+    lane_numbers,
+    never_inline,
+    pointer,
+)
 
 Floats: TypeAlias = NDArray[np.float32]
 Integers: TypeAlias = NDArray[np.int64]
@@ -22,6 +31,8 @@ BLOCK_ROWS = 8 if LANES == 16 else 4
 CHUNK = 256
 # The spare rows keep neighbouring panels from competing for the same cache sets.
 CHUNK_HEIGHT = CHUNK + BLOCK_ROWS
+# A sparse row is read in packets of this many groups, which fill one cache line.
+PACKET = 4
 
 
 class Placement(NamedTuple):
@@ -48,7 +59,7 @@ class Layer(NamedTuple):
     outputs: Matrix  # (chunk, units)
     deltas: Matrix  # (chunk, units): the loss's gradient before the activation
     weights: Matrix  # (fan_in, units), and the biases in the last row
-    transposed: Matrix  # (units, fan_in), and zeros in the last row
+    transposed: Matrix  # (units, fan_in): the weights, as they were at the start of the batch
     gradient: Matrix  # like the weights: the sum over the batch's earlier chunks
     velocity: Matrix  # like the weights: SGD's velocity, or Adam's first moment
     squares: Matrix  # like the weights: Adam's second moment
@@ -60,14 +71,24 @@ def panels_for(columns: int) -> int:
 
 
 @shared
+def packets_for(columns: int) -> int:
+    return (columns + PACKET * GROUP - 1) // (PACKET * GROUP)
+
+
+@shared
 def weights_height(fan_in: int) -> int:
-    """Count the rows of a matrix of weights: whole blocks, then the biases."""
-    return (fan_in + BLOCK_ROWS - 1) // BLOCK_ROWS * BLOCK_ROWS + 1
+    """Count the rows of a matrix of weights: whole packets, so whole panels, then the biases."""
+    return packets_for(fan_in) * PACKET * GROUP + 1
 
 
 @inline
 def offset(matrix: Matrix, row: int, column: int) -> int:
     return (column // LANES * matrix.height + row) * LANES + column % LANES
+
+
+@inline
+def columns_of(panel: int) -> Block:
+    return lane_numbers() + panel * LANES
 
 
 @inline
@@ -100,6 +121,7 @@ def tiled(function: Callable[..., None]) -> Callable[..., None]:
     tile = kernel(function)
 
     def cover(columns: int, *rest: Any) -> None:
+        never_inline()
         end = left = panels_for(columns)
         while left:
             if left == 1:
@@ -113,4 +135,23 @@ def tiled(function: Callable[..., None]) -> Callable[..., None]:
                 left -= 3
 
     cover.__qualname__ = f"{function.__qualname__}_tiles"
-    return inline(cover)
+    return kernel(cover)
+
+
+def by_count(function: Callable[..., None]) -> Callable[..., None]:
+    """Compile `function(count, *rest)` for each count from one to four, as a constant."""
+    variant = kernel(function)
+
+    def choose(count: int, *rest: Any) -> None:
+        never_inline()
+        if count == 1:
+            variant(constant(1), *rest)
+        elif count == 2:
+            variant(constant(2), *rest)
+        elif count == 3:
+            variant(constant(3), *rest)
+        else:
+            variant(constant(4), *rest)
+
+    choose.__qualname__ = f"{function.__qualname__}_by_count"
+    return kernel(choose)

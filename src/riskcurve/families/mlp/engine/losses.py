@@ -4,16 +4,15 @@ import math
 
 from riskcurve.families.mlp.engine.activations import exp
 from riskcurve.families.mlp.engine.compiler import inline, kernel
-from riskcurve.families.mlp.engine.layout import Integers, Layer, offset, panels_for
+from riskcurve.families.mlp.engine.layout import Integers, Layer, columns_of, offset, panels_for
 from riskcurve.families.mlp.engine.simd import (
-    LANES,
     Block,
     Matrix,
     all_lanes,
     lane_max,
-    lane_numbers,
     lane_sum,
     load,
+    pointer,
     store,
     where,
     zeros,
@@ -30,27 +29,27 @@ SQUARED, SQUARED_HINGE, SOFTMAX_SQUARED, CROSS_ENTROPY = range(4)
 
 
 @inline
-def _columns(panel: int) -> Block:
-    return lane_numbers() + panel * LANES
-
-
-@inline
 def _outputs(layer: Layer, panel: int, row: int, padding: float) -> Block:
-    return where(_columns(panel) < layer.units, load(layer.outputs, panel, row, 1, 1), padding)
+    return where(columns_of(panel) < layer.units, load(layer.outputs, panel, row, 1, 1), padding)
 
 
 @kernel
 def count_mistakes(layer: Layer, labels: Integers, chunk: Integers) -> int:
     """Count the rows whose first largest output is not their label's. NaN is always a mistake."""
+    classes, rows = pointer(labels, 0), pointer(chunk, 0)
+    is_right = layer.deltas.data  # Scratch, until `score` sets the deltas.
     mistakes = 0
-    for row in range(len(chunk)):
-        label = labels[chunk[row]]
-        own = layer.outputs.data[offset(layer.outputs, row, label)]
-        right = True
-        for panel in range(panels_for(layer.units)):
+    for panel in range(panels_for(layer.units)):
+        mistakes = 0
+        for row in range(len(chunk)):
+            label = classes[rows[row]]
+            own = layer.outputs.data[offset(layer.outputs, row, label)]
             f = _outputs(layer, panel, row, -math.inf)
-            right &= all_lanes((f < own) | ((f <= own) & (label <= _columns(panel))))
-        mistakes += not right
+            right = all_lanes((f < own) | ((f <= own) & (label <= columns_of(panel))))
+            if panel:
+                right &= is_right[row] != 0
+            is_right[row] = right
+            mistakes += not right
     return mistakes
 
 
@@ -69,7 +68,7 @@ def score(objective: int, layer: Layer, targets: Matrix, rows: int, batch_size: 
 def _linear_loss(is_hinge: bool, layer: Layer, targets: Matrix, rows: int, scale: float) -> float:
     total = zeros(1, 1)
     for panel in range(panels_for(layer.units)):
-        is_real = _columns(panel) < layer.units
+        is_real = columns_of(panel) < layer.units
         for row in range(rows):
             f, y = load(layer.outputs, panel, row, 1, 1), load(targets, panel, row, 1, 1)
             if is_hinge:
@@ -96,7 +95,7 @@ def _exponentiate(layer: Layer, row: int) -> tuple[float, float]:
     total = zeros(1, 1)
     for panel in range(panels):
         powers = where(
-            _columns(panel) < layer.units, exp(_outputs(layer, panel, row, top) - top), 0
+            columns_of(panel) < layer.units, exp(_outputs(layer, panel, row, top) - top), 0
         )
         store(layer.deltas, panel, row, powers)
         total += powers

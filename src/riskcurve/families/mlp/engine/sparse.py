@@ -11,10 +11,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskcurve.families.mlp.engine.compiler import kernel
-from riskcurve.families.mlp.engine.layout import CHUNK, Floats, Integers, Layer, tiled
+from riskcurve.families.mlp.engine.compiler import inline, kernel
+from riskcurve.families.mlp.engine.layout import (
+    CHUNK,
+    PACKET,
+    Floats,
+    Integers,
+    Layer,
+    packets_for,
+    tiled,
+)
 from riskcurve.families.mlp.engine.optimizers import Step, descend
 from riskcurve.families.mlp.engine.simd import (
+    GROUP,
+    Pointer,
     copy,
     load,
     multiply_add,
@@ -24,17 +34,14 @@ from riskcurve.families.mlp.engine.simd import (
     zeros,
 )
 
-GROUP = 4
-# With more of the groups occupied than this, the dense products are faster.
-_MAX_OCCUPANCY = 0.6
 # The spare slots keep the ends of the lists from competing for the same cache sets.
 _CAPACITY = CHUNK + 20
 
 
 class SparseRows(NamedTuple):
-    """The occupied groups of a table, row after row."""
+    """The occupied groups of a table, row after row, in whole packets."""
 
-    starts: Integers  # (n + 1,): where each row's entries start
+    starts: Integers  # (n + 1,): each row's first packet
     groups: NDArray[np.uint32]  # (entries,)
     values: Floats  # (entries, GROUP)
 
@@ -47,31 +54,29 @@ class GroupLists(NamedTuple):
     values: Floats  # (groups * _CAPACITY, GROUP)
 
 
-def compress(table: Floats) -> SparseRows | None:
-    """Drop the empty groups of a table, or return None if too few are empty to gain by it."""
-    if spare := -table.shape[1] % GROUP:
-        table = np.pad(table, ((0, 0), (0, spare)))
-    occupied = (table != 0).view(f"u{GROUP}") != 0
-    if np.count_nonzero(occupied) > _MAX_OCCUPANCY * occupied.size:
-        return None
+def find_occupied(table: Floats) -> NDArray[np.bool]:
+    """Mark the groups that are not all zero, and enough others to fill each row's last packet.
+
+    The table's width must be whole packets.
+    """
+    empty = (table != 0).view(f"u{GROUP}") == 0
+    spare = empty.sum(axis=1, keepdims=True) % PACKET
+    occupied: NDArray[np.bool] = ~empty | (empty.cumsum(axis=1, dtype=np.int32) <= spare)
+    return occupied
+
+
+def compress(table: Floats, occupied: NDArray[np.bool]) -> SparseRows:
     n, groups = occupied.shape
     entries = np.flatnonzero(occupied)
     return SparseRows(
-        starts=np.searchsorted(entries, np.arange(n + 1) * groups),
-        groups=(entries - entries // groups * groups).astype(np.uint32),
+        starts=np.searchsorted(entries, np.arange(n + 1) * groups) // PACKET,
+        groups=(entries % groups).astype(np.uint32),
         values=table.reshape(-1, GROUP).take(entries, axis=0),
     )
 
 
-def no_rows() -> SparseRows:
-    """Stand in for a dense table's sparse rows, so that one compiled kernel serves both."""
-    return SparseRows(
-        np.empty(0, np.int64), np.empty(0, np.uint32), np.empty((0, GROUP), np.float32)
-    )
-
-
 def empty_lists(columns: int) -> GroupLists:
-    groups = -(-columns // GROUP)
+    groups = packets_for(columns) * PACKET
     slots = groups * _CAPACITY
     return GroupLists(
         np.zeros(groups, np.uint32),
@@ -80,28 +85,71 @@ def empty_lists(columns: int) -> GroupLists:
     )
 
 
+def sorting_scratch(columns: int) -> Integers:
+    """Make room for a copy of a chunk, and for a count of the rows of each length."""
+    return np.zeros(CHUNK + packets_for(columns) + 1, np.int64)
+
+
+@kernel
+def sort_by_length(table: SparseRows, chunk: Integers, scratch: Integers) -> None:
+    """Put the chunk's short rows first, so that the CPU can guess where each row ends."""
+    starts, rows, slots = pointer(table.starts, 0), pointer(scratch, 0), pointer(scratch, CHUNK)
+    lengths = len(scratch) - CHUNK
+    for length in range(lengths):
+        slots[length] = 0
+    for index, row in enumerate(chunk):
+        rows[index] = row
+        slots[starts[row + 1] - starts[row]] += 1
+    for length in range(1, lengths):
+        slots[length] += slots[length - 1]
+    for index in range(len(chunk)):
+        row = rows[index]
+        length = starts[row + 1] - starts[row]
+        slots[length] -= 1
+        chunk[slots[length]] = row
+
+
+@inline
+def locate(table: SparseRows, chunk: Integers, row: int) -> tuple[int, int, int]:
+    """Return the start and end of a row's packets, and how far on those of a later row lie."""
+    starts, rows = pointer(table.starts, 0), pointer(chunk, 0)
+    start, later = starts[rows[row]], starts[rows[min(row + 2, len(chunk) - 1)]]
+    return start, starts[rows[row] + 1], later - start
+
+
+@inline
+def read_packet(table: SparseRows, packet: int, lead: int) -> tuple[Pointer, Pointer]:
+    """Point at a packet's groups and values, and start to fetch the one `lead` further on.
+
+    Rows are shuffled, so the CPU cannot guess which comes next.
+    """
+    groups = pointer(table.groups, packet * PACKET)
+    values = pointer(table.values, packet * PACKET * GROUP)
+    prefetch(groups, lead * PACKET)
+    prefetch(values, lead * PACKET * GROUP)
+    return groups, values
+
+
 @kernel
 def regroup(table: SparseRows, chunk: Integers, lists: GroupLists) -> None:
     """Fill the lists with the chunk's rows of the table."""
-    groups, source = pointer(table.groups, 0), pointer(table.values, 0)
     ends, rows, target = pointer(lists.ends, 0), pointer(lists.rows, 0), pointer(lists.values, 0)
     for group in range(len(lists.ends)):
         ends[group] = group * _CAPACITY
     for row in range(len(chunk)):
-        start, end = table.starts[chunk[row]], table.starts[chunk[row] + 1]
-        lead = table.starts[chunk[min(row + 2, len(chunk) - 1)]] - start
-        for entry in range(start, end):
-            prefetch(source, (entry + lead) * GROUP)
-            prefetch(groups, entry + lead)
-            group = groups[entry]
-            slot = ends[group]
-            ends[group] = slot + 1
-            rows[slot] = row
-            copy(target, slot * GROUP, source, entry * GROUP, GROUP)
+        start, end, lead = locate(table, chunk, row)
+        for packet in range(start, end):
+            groups, source = read_packet(table, packet, lead)
+            for entry in range(PACKET):
+                group = groups[entry]
+                slot = ends[group]
+                ends[group] = slot + 1
+                rows[slot] = row
+                copy(target, slot * GROUP, source, entry * GROUP, GROUP)
 
 
 @tiled
-def multiply(panel: int, panels: int, lists: GroupLists, layer: Layer, rows: int) -> None:
+def forward(panel: int, panels: int, lists: GroupLists, layer: Layer, rows: int) -> None:
     """Set the layer's outputs to `inputs @ weights` plus the biases."""
     listed, values = pointer(lists.rows, 0), pointer(lists.values, 0)
     biases = load(layer.weights, panel, layer.weights.height - 1, panels, 1)

@@ -1,29 +1,49 @@
 """The engine's Python face: checks the arguments, and lays the net and the data out for it."""
 
 import itertools
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from riskcurve.families.mlp.engine import sparse
+from riskcurve.families.mlp.engine import dense, narrow, sparse
 from riskcurve.families.mlp.engine.activations import ACTIVATIONS
-from riskcurve.families.mlp.engine.epochs import Data, Net, Settings, run_epochs, shuffle
+from riskcurve.families.mlp.engine.epochs import (
+    DENSE,
+    NARROW,
+    SPARSE,
+    Data,
+    Net,
+    Settings,
+    run_epochs,
+    shuffle,
+)
 from riskcurve.families.mlp.engine.layout import (
     CHUNK_HEIGHT,
+    PACKET,
     Floats,
     Integers,
     Placement,
+    packets_for,
     panels_for,
     weights_height,
 )
 from riskcurve.families.mlp.engine.losses import OBJECTIVES
 from riskcurve.families.mlp.engine.optimizers import OPTIMIZERS
-from riskcurve.families.mlp.engine.simd import LANES
+from riskcurve.families.mlp.engine.simd import GROUP, LANES
 
 # Weights (inputs, outputs) and biases (outputs,) of each hidden layer, then of the output layer.
 Layers: TypeAlias = list[tuple[Floats, Floats]]
+
+# The measured points past which the dense path is the faster: the share of the groups of inputs
+# that are occupied, and that share times the vectors that a group takes on the narrow path.
+_MAX_SPARSE_OCCUPANCY = 0.6
+_MAX_NARROW_WORK = 2
+# Sorting, starting and ending a sparse row cost about as much as this many groups.
+_ROW_OVERHEAD = 12
 
 
 @dataclass(frozen=True)
@@ -74,17 +94,14 @@ class Trainer:
     def __init__(
         self, layers: Layers, X: ArrayLike, Y: ArrayLike, recipe: Recipe, seed: int
     ) -> None:
-        inputs, targets = np.ascontiguousarray(X, np.float32), np.asarray(Y, np.float32)
+        inputs, targets = np.asarray(X, np.float32), np.asarray(Y, np.float32)
         _check_shapes(layers, inputs, targets)
-        n, columns = inputs.shape
-        sparse_inputs = sparse.compress(inputs)
+        n = len(inputs)
+        path, dense_inputs, sparse_inputs = _store_inputs(inputs, units=len(layers[0][1]))
         self.epoch = 0
-        self._data = Data(
-            dense_inputs=_pad_to_panels(inputs[:0] if sparse_inputs else inputs),
-            sparse_inputs=sparse_inputs or sparse.no_rows(),
-            targets=_pad_to_panels(targets),
-            labels=targets.argmax(axis=1),
-        )
+        self._net = _lay_out(layers, path, n)
+        padded_targets = _pad(targets, panels_for(targets.shape[1]) * LANES)
+        self._data = Data(dense_inputs, sparse_inputs, padded_targets, targets.argmax(1))
         self._settings = Settings(
             activation=ACTIVATIONS.index(recipe.activation),
             objective=OBJECTIVES.index((recipe.output, recipe.loss)),
@@ -95,7 +112,6 @@ class Trainer:
             l2=float(recipe.l2),
             seed=int(seed),
         )
-        self._net = _lay_out(layers, sparse.empty_lists(columns if sparse_inputs else 0), n)
 
     def train(self, epochs: int, learning_rate: float) -> tuple[NDArray[np.float64], Integers]:
         """Train for more epochs, and return each one's mean loss and number of misclassified rows.
@@ -112,10 +128,11 @@ class Trainer:
     def layers(self) -> Layers:
         """Return a copy of the current weights and biases."""
         layers = []
-        for place in map(Placement._make, self._net.placements.tolist()):
-            rows = _weights(self._net.memory, place)
-            matrix = rows.reshape(len(rows), -1)[:, : place.units]
-            layers.append((matrix[: place.fan_in].copy(), matrix[-1].copy()))
+        for place, weights, biases in _views(self._net):
+            matrix = weights.reshape(weights_height(place.fan_in) - 1, -1)
+            layers.append(
+                (matrix[: place.fan_in, : place.units].copy(), biases.flatten()[: place.units])
+            )
         return layers
 
 
@@ -132,7 +149,25 @@ def _check_shapes(layers: Layers, inputs: Floats, targets: Floats) -> None:
         raise ValueError(f"the layers must have the shapes {needed} to join X to Y, not {found}")
 
 
-def _lay_out(layers: Layers, lists: sparse.GroupLists, n: int) -> Net:
+def _store_inputs(inputs: Floats, units: int) -> tuple[int, Floats, sparse.SparseRows]:
+    """Choose the first layer's path, and copy the inputs into the table that it reads."""
+    columns = inputs.shape[1]
+    padded = _pad(inputs, packets_for(columns) * PACKET * GROUP)
+    occupied = sparse.find_occupied(padded)
+    path = _choose_path(columns, units, np.count_nonzero(occupied) / len(inputs))
+    if path == DENSE:
+        return path, padded, sparse.compress(padded[:0], occupied[:0])
+    return path, padded[:0].copy(), sparse.compress(padded, occupied)
+
+
+def _choose_path(columns: int, units: int, groups_per_row: float) -> int:
+    occupancy = (groups_per_row + _ROW_OVERHEAD) * GROUP / columns
+    if units <= LANES and occupancy * narrow.vectors_for(units) <= _MAX_NARROW_WORK:
+        return NARROW
+    return SPARSE if occupancy <= _MAX_SPARSE_OCCUPANCY else DENSE
+
+
+def _lay_out(layers: Layers, path: int, n: int) -> Net:
     """Place every matrix in one array, and copy the weights in. Unused pages cost nothing."""
     size = 0
 
@@ -142,7 +177,7 @@ def _lay_out(layers: Layers, lists: sparse.GroupLists, n: int) -> Net:
         return start
 
     placements = []
-    inputs = reserve(CHUNK_HEIGHT, len(layers[0][0]))
+    inputs = reserve(CHUNK_HEIGHT, packets_for(len(layers[0][0])) * PACKET * GROUP)
     for weights, _ in layers:
         fan_in, units = np.shape(weights)
         height = weights_height(fan_in)
@@ -162,25 +197,36 @@ def _lay_out(layers: Layers, lists: sparse.GroupLists, n: int) -> Net:
         inputs = place.outputs
     targets = reserve(CHUNK_HEIGHT, placements[-1].units)
 
-    memory = _aligned_zeros(size)
-    for place, (weights, biases) in zip(placements, layers, strict=True):
-        rows = _weights(memory, place)
-        rows[: place.fan_in] = _pad_to_panels(weights).reshape(place.fan_in, -1, LANES)
-        rows[-1] = _pad_to_panels(np.atleast_2d(biases)).reshape(-1, LANES)
-    table = np.array(placements, [(field, np.int64) for field in Placement._fields])
-    return Net(memory, table, targets, lists, np.zeros(n, np.int64))
+    net = Net(
+        path=path,
+        memory=_aligned_zeros(size),
+        placements=np.array(placements, [(field, np.int64) for field in Placement._fields]),
+        targets=targets,
+        lists=sparse.empty_lists(placements[0].fan_in if path == SPARSE else 0),
+        scratch=sparse.sorting_scratch(placements[0].fan_in),
+        order=np.zeros(n + dense.LOOKAHEAD, np.int64),
+    )
+    for (place, weights, biases), layer in zip(_views(net), layers, strict=True):
+        matrix = np.zeros_like(weights, order="C").reshape(weights_height(place.fan_in) - 1, -1)
+        matrix[: place.fan_in, : place.units] = layer[0]
+        weights[...] = matrix.reshape(weights.shape)
+        biases.flat[: place.units] = layer[1]
+    return net
 
 
-def _weights(memory: Floats, place: Placement) -> Floats:
-    """View a layer's weights and biases as (row, panel, lane)."""
-    height = weights_height(place.fan_in)
-    floats = memory[place.weights :][: height * panels_for(place.units) * LANES]
-    return floats.reshape(-1, height, LANES).swapaxes(0, 1)
+def _views(net: Net) -> Iterator[tuple[Placement, Floats, Floats]]:
+    """View each layer's padded weights and biases, with axes that flatten to the usual order."""
+    for index, place in enumerate(map(Placement._make, net.placements.tolist())):
+        shape = panels_for(place.units), weights_height(place.fan_in), LANES
+        panels = net.memory[place.weights :][: math.prod(shape)].reshape(shape)
+        if index == 0 and net.path == NARROW:
+            yield place, narrow.view_weights(panels[0, :-1], place.units), panels[:, -1]
+        else:
+            yield place, panels[:, :-1].swapaxes(0, 1), panels[:, -1]
 
 
-def _pad_to_panels(table: Floats) -> Floats:
+def _pad(table: Floats, width: int) -> Floats:
     rows, columns = np.shape(table)
-    width = panels_for(columns) * LANES
     padded = _aligned_zeros(rows * width).reshape(rows, width)
     padded[:, :columns] = table
     return padded
