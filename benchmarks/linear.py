@@ -5,9 +5,7 @@ on every test risk to 1e-6. The peer makes its features once for all sizes, skip
 risk, and is timed under each way to use the cores, of which its best counts.
 """
 
-import subprocess
 import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -129,24 +127,20 @@ def largest():
     return (result.table["status"] == "ok").all()
 
 
-def commands():
-    met = []
-    for arguments, limit in ((["--help"], 0.5), (["run", "quickstart"], 20)):
-
-        def call(arguments=arguments):
-            with tempfile.TemporaryDirectory() as folder:
-                command = [sys.executable, "-m", "riskcurve", *arguments]
-                subprocess.run(command, cwd=folder, check=True, capture_output=True)
-
-        seconds, _ = timed(call, 3)
-        print(f"riskcurve {' '.join(arguments)}: {seconds:.2f} s (target {limit} s)", flush=True)
-        met.append(seconds < limit)
-    return all(met)
+def stability():
+    """The cost of stability with 100 replacement points, against our own plain path."""
+    row = ROWS["20-sizes"]
+    X, y, *test = mnist(row.n + 100)
+    data = {"validation": (X[row.n :], y[row.n :]), "test": test, "over": {"features": grid(row)}}
+    sweep = partial(rc.sweep, rc.ReluFeatures(ridge=RIDGE), X[: row.n], y[: row.n], **data)
+    plain, stable = (timed(partial(sweep, measures=each), 5)[0] for each in ([], ["stability"]))
+    print(f"stability: {stable:.3g} s, {stable / plain:.2f} times the plain path (target 2)")
+    return stable <= 2 * plain
 
 
 def main():
     checks = {name: partial(compare, name, row) for name, row in ROWS.items()}
-    checks |= {"commands": commands, "largest": largest}
+    checks |= {"stability": stability, "largest": largest}
     kernels = {pool["architecture"] for pool in POOLS.info() if "architecture" in pool}
     print(f"{CORES} cores, BLAS kernels: {', '.join(sorted(kernels))}\n")
     print("| sweep | n | largest p | riskcurve | scikit-learn | ratio | target | difference |")
