@@ -24,3 +24,8 @@ def test_the_python_example_avoids_the_peak():
     exec(first_example("python.md", "python"), names := {})
     assert names["result"].summary["arms"]["main"]["peak"] == 209
     assert names["model"].features != 209
+
+
+def test_the_basis_example_learns_its_function():
+    exec(first_example("linear.md", "python"), names := {})
+    assert abs(names["prediction"][0] - 0.5) < 0.02

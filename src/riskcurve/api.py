@@ -2,11 +2,12 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from riskcurve.data.basis import BasisFunctions
 from riskcurve.data.dataset import Source
 from riskcurve.data.sources import IN_MEMORY, Datasets
 from riskcurve.errors import InputError
@@ -49,7 +50,9 @@ def sweep(
     over: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
     repeats: int = 1,
     seed: int = 0,
-    measures: Sequence[str] = (),
+    measures: Sequence[str | Mapping[str, Any]] = (),
+    delta: float | None = None,
+    basis: Callable[[Any], Any] | Sequence[Callable[[Any], Any]] | None = None,
     arms: Mapping[str, Mapping[str, Any]] | None = None,
     claims: Sequence[Mapping[str, Any]] = (),
     extrapolation: Mapping[str, Any] | None = None,
@@ -64,7 +67,8 @@ def sweep(
     """Sweep a riskcurve estimator's settings, or the data's, `over` a grid or a list of stages.
 
     X and y are arrays; or X alone is a source, such as "mnist". `validation` and `test` are
-    (X, y) pairs to use in place of drawn rows. Further keywords are data settings, such as
+    (X, y) pairs to use in place of drawn rows. `basis` holds functions of X, whose values
+    the model gets as its inputs. Further keywords are data settings, such as
     `train_size`. The rest is as in a study file and in `run`.
     """
     from riskcurve.families.estimator import Estimator
@@ -75,14 +79,19 @@ def sweep(
         )
     parts = {"train": (X, y), "validation": validation, "test": test}
     named = isinstance(X, str | os.PathLike)
-    if named and any(each is not None for each in (y, validation, test)):
-        raise InputError("with a named source or a path as X, leave out y, validation and test")
+    if named and any(each is not None for each in (y, validation, test, basis)):
+        raise InputError(
+            "with a named source or a path as X, leave out y, validation, test and basis"
+        )
     if not named and y is None:
         raise InputError("y is missing; pass the targets after X")
     for part, pair in parts.items():
         if pair is not None and not (isinstance(pair, tuple | list) and len(pair) == 2):
             raise InputError(f"{part} must be a pair (X, y); for a number of rows, set {part}_size")
     given = {part: pair for part, pair in parts.items() if pair is not None}
+    functions = None if basis is None else BasisFunctions(basis)
+    if functions:
+        given = {part: (functions(inputs), targets) for part, (inputs, targets) in given.items()}
     arrays = None if named else Source("the data", given, None if test is None else 0)
     data = {"source": X if named else IN_MEMORY, "task": model.task} | data
     table = {
@@ -90,6 +99,7 @@ def sweep(
         "seed": seed,
         "repeats": repeats,
         "measures": measures,
+        "delta": delta,
         "data": {key: value for key, value in data.items() if value is not None},
         "model": model.settings(),
         "sweep": over,
@@ -97,7 +107,7 @@ def sweep(
         "claims": claims,
         "extrapolation": extrapolation,
     }
-    return _run(read_study(table), Datasets(arrays), out, jobs, progress)
+    return _run(read_study(table), Datasets(arrays, functions), out, jobs, progress)
 
 
 def preview(

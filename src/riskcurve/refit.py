@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 
 from riskcurve.arrays import Array
@@ -30,11 +30,12 @@ def refit(point: Point, datasets: Datasets) -> Any:
         if has_fit_parameter(estimator, "X_val") and estimator.stop == "validation":
             watched = {"X_val": splits.validation.X, "y_val": _targets(splits.validation, dataset)}
         estimator.fit(splits.train.X, _targets(splits.train, dataset), **watched)
-    if not point.data.scale:
-        return estimator
-    raw = point.data.model_copy(update={"scale": False})
-    X = draw_splits(datasets[raw], raw, point.seed, point.repeat).train.X
-    return make_pipeline(StandardScaler().fit(X), estimator)
+    steps = [FunctionTransformer(datasets.basis)] if datasets.basis else []
+    if point.data.scale:
+        raw = point.data.model_copy(update={"scale": False})
+        X = draw_splits(datasets[raw], raw, point.seed, point.repeat).train.X
+        steps.append(StandardScaler().fit(X))
+    return make_pipeline(*steps, estimator) if steps else estimator
 
 
 def _targets(split: Split, dataset: Dataset) -> Array:

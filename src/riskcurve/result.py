@@ -103,21 +103,24 @@ class Result:
         """Write the tables and figures of the result folder."""
         import tomlkit
 
-        from riskcurve.report.figures import figure_files
+        from riskcurve.report.figures import FIGURES, figure_files
 
         if self.folder is None:
             raise InputError("this result has no folder; run it with out=...")
         write_file(self.folder / "study.toml", tomlkit.dumps(self.study))
         write_file(self.folder / "results.csv", csv_text(all_rows(self.curves)))
         write_file(self.folder / "summary.json", strict_json(self.summary))
+        files: dict[str, str | bytes] = {
+            f"figures/{name}": content for name, content in figure_files(self.study, self.curves)
+        }
         if learning := learning_rows(self.curves):
-            write_file(self.folder / "learning_curves.csv", csv_text(learning))
-        else:
-            # Those of an earlier study here would pass for this one's. Its records stay stored.
-            for name in ("learning_curves.csv", "figures/learning.png", "figures/learning.pdf"):
+            files["learning_curves.csv"] = csv_text(learning)
+        figures = [f"figures/{name}.{suffix}" for name in FIGURES for suffix in ("png", "pdf")]
+        for name in ("learning_curves.csv", *figures):
+            if name in files:
+                write_file(self.folder / name, files[name])
+            else:  # an earlier study's would pass for this one's; its records stay stored
                 (self.folder / name).unlink(missing_ok=True)
-        for name, content in figure_files(self.study, self.curves):
-            write_file(self.folder / "figures" / name, content)
 
     def _curves_of(self, arms: Sequence[str] | None) -> list[Curve]:
         known = list(dict.fromkeys(curve.arm for curve in self.curves))

@@ -91,8 +91,12 @@ def test_a_study_saved_on_windows(study, encoding):
 
 @pytest.mark.parametrize("name", [name for name in bundled_studies() if name != "quickstart"])
 def test_a_bundled_study_runs_and_tests_every_claim(name):
-    smaller = {"model.epochs": 0, "data.train_size": 20, "data.test_size": 20, "repeats": 1}
-    summary = rc.run(name, overrides=smaller | {"data.validation_size": 20}, jobs=1).summary
+    study = read_study(name).to_table() | {"repeats": 1}
+    for table in (study, *study.get("arms", {}).values()):
+        table.setdefault("data", {}).update(train_size=8, validation_size=20, test_size=20)
+        if "epochs" in table.get("model", {}):
+            table["model"]["epochs"] = 0
+    summary = rc.run(study, jobs=1).summary
     assert list(summary["points"]) == ["ok"]
     assert summary["claims"]
     assert None not in [claim["holds"] for claim in summary["claims"]]

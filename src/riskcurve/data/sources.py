@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from riskcurve.data.basis import BasisFunctions
 from riskcurve.data.dataset import Dataset, Source, make_dataset
 from riskcurve.data.idx import read_idx_folder
 from riskcurve.data.npz import read_npz
@@ -16,8 +17,9 @@ NAMED = ("mnist", *PROBLEMS)
 class Datasets:
     """The datasets of one study, each read once."""
 
-    def __init__(self, arrays: Source | None = None) -> None:
-        self._arrays = arrays
+    def __init__(self, arrays: Source | None = None, basis: BasisFunctions | None = None) -> None:
+        """`basis` has already been applied to the `arrays`, and is kept for later rows."""
+        self._arrays, self.basis = arrays, basis
         self.loaded: dict[object, Dataset] = {}
 
     def __getitem__(self, settings: DataSettings) -> Dataset:

@@ -4,7 +4,7 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -12,14 +12,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from riskcurve.analysis.bounds import USUAL_DELTA
 from riskcurve.analysis.curve import Curve
 from riskcurve.report import panels
+from riskcurve.report.explanations import Panel, draw_bounds, measure_panels
 from riskcurve.report.scales import fit_vertical
 from riskcurve.report.terminal import position_text
 
 PANEL_INCHES = (3.7, 3.1)
+FIGURES = ("risk", "learning", "measures", "bounds")
 MOST_ROWS = 12
-MOST_LEARNING_PANELS = 9
+MOST_PANELS = 9
+MOST_EXPLAINED = 6
 MOST_LEARNING_POSITIONS = 5
 
 
@@ -27,42 +31,73 @@ def figure_files(study: Mapping[str, Any], curves: Sequence[Curve]) -> Iterator[
     """The name and content of each figure file. Names never come from users' text."""
     yield from _saved("risk", overview(study, curves))
     if trained := [curve for curve in curves if any(curve.learning[0])]:
-        yield from _saved("learning", learning(study["title"], trained[:MOST_LEARNING_PANELS]))
+        figure, grey = _each_curve(study["title"], trained, _draw_learning), {"color": panels.GREY}
+        _legend_below(figure, {"test": grey, "train": grey | panels.TRAIN})
+        yield from _saved("learning", figure)
+    if rows := [(each, drawn) for each in curves if (drawn := list(measure_panels(each)))]:
+        yield from _saved("measures", measures(study["title"], rows[:MOST_EXPLAINED]))
+    if bounded := [curve for curve in curves if curve.has("hoeffding_bound")]:
+        title = f"Bounds that hold with probability {1 - study.get('delta', USUAL_DELTA):g}"
+        yield from _saved("bounds", _each_curve(title, bounded, draw_bounds, taller=0.9))
 
 
 def overview(study: Mapping[str, Any], curves: Sequence[Curve]) -> Figure:
-    """A row of panels for each axis that the curves run along, and each loss."""
+    """A row of panels for each axis and loss; or for each arm, if arms have several curves."""
+    by_arm = len({curve.arm for curve in curves}) > 1 and any(curve.settings for curve in curves)
     groups: dict[object, list[Curve]] = {}
     for curve in curves:
-        groups.setdefault((curve.along, curve.loss), []).append(curve)
+        groups.setdefault((curve.along, curve.loss, by_arm and curve.arm), []).append(curve)
     rows = list(groups.values())[:MOST_ROWS]
     others = [each for each in ("test_error", "weight_norm") if any(c.has(each) for c in curves)]
     figure, grid = _grid(study["title"], len(rows), 1 + len(others))
-    legend = panels.Legend()
+    names, marks = panels.Legend(), panels.Legend()
     for row, axes in zip(rows, grid, strict=True):
         for column, ax in zip([panels.risk_column(row), *others], axes, strict=True):
-            legend |= panels.draw_panel(ax, row, column, curves, study)
-    names_first = sorted(legend, key=lambda label: label.endswith(" "))
-    _legend_below(figure, {label: legend[label] for label in names_first})
+            if column in others and not any(curve.has(column) for curve in row):
+                ax.set_axis_off()
+                continue
+            drawn = panels.draw_panel(ax, row, column, row if by_arm else curves, study)
+            for label, style in drawn.items():
+                (marks if label.endswith(" ") else names)[label] = style
+        if by_arm:
+            axes[0].set_title(row[0].arm, fontsize=10, parse_math=False)
+            panels.add_legend(axes[-1], names, fontsize=7)
+            names = {}
+    _legend_below(figure, names | marks)
     return figure
 
 
-def learning(title: str, curves: Sequence[Curve]) -> Figure:
-    """A panel for each curve, with the first repeat's learning curves at a few positions."""
-    across = min(len(curves), 3)
-    figure, grid = _grid(title, math.ceil(len(curves) / across), across)
+def measures(title: str, rows: Sequence[tuple[Curve, Sequence[Panel]]]) -> Figure:
+    """Each curve's panels, in as few even lines of up to four as hold them."""
+    most = max(len(drawn) for _, drawn in rows)
+    lines = math.ceil(most / 4)
+    figure, grid = _grid(title, len(rows) * lines, math.ceil(most / lines))
+    for (curve, drawn), axes in zip(rows, grid.reshape(len(rows), -1), strict=True):
+        for draw, ax in zip(drawn, axes, strict=False):
+            draw(ax)
+        for ax in axes[len(drawn) :]:
+            ax.remove()
+        if len(rows) > 1:
+            axes[0].set_title(textwrap.fill(curve.name, 40), fontsize=10, parse_math=False)
+    return figure
+
+
+def _each_curve(
+    title: str, curves: Sequence[Curve], draw: Callable[[Axes, Curve], None], taller: float = 0
+) -> Figure:
+    curves, across = curves[:MOST_PANELS], min(len(curves), 3)
+    figure, grid = _grid(title, math.ceil(len(curves) / across), across, taller)
     for curve, ax in zip(curves, grid.flat, strict=False):
-        _draw_learning(ax, curve)
+        draw(ax, curve)
         if len(curves) > 1:
             ax.set_title(panels.curve_label(curve, curves), fontsize=10, parse_math=False)
     for ax in grid.flat[len(curves) :]:
         ax.remove()
-    grey = {"color": panels.GREY}
-    _legend_below(figure, {"test": grey, "train": grey | panels.TRAIN})
     return figure
 
 
 def _draw_learning(ax: Axes, curve: Curve) -> None:
+    """The first repeat's learning curves at a few positions."""
     known = [index for index, history in enumerate(curve.learning[0]) if history]
     # Along the epochs, the last position's learning curve holds all the others.
     count = 1 if curve.axis == "epochs" else min(len(known), MOST_LEARNING_POSITIONS)
@@ -86,9 +121,9 @@ def _draw_learning(ax: Axes, curve: Curve) -> None:
     panels.add_legend(ax, legend, fontsize=7)
 
 
-def _grid(title: str, rows: int, columns: int) -> tuple[Figure, Any]:
+def _grid(title: str, rows: int, columns: int, taller: float = 0) -> tuple[Figure, Any]:
     width = max(PANEL_INCHES[0] * columns, 5)
-    figure = Figure(figsize=(width, PANEL_INCHES[1] * rows + 0.8), layout="constrained")
+    figure = Figure(figsize=(width, (PANEL_INCHES[1] + taller) * rows + 0.8), layout="constrained")
     if title:
         figure.suptitle(textwrap.fill(title, int(10 * width), max_lines=3), parse_math=False)
     return figure, figure.subplots(rows, columns, squeeze=False)

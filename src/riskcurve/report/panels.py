@@ -31,6 +31,8 @@ _QUANTITIES = {
     "error": "Classification error",
     "loo_mse": "Leave-one-out mean squared error",
     "loo_error": "Leave-one-out error",
+    "rademacher": "Rademacher complexity (a lower estimate)",
+    "bias2": "Bias² and noise",
     "n_params": "Parameters",
     "train_size": "Training rows",
 }
@@ -62,22 +64,24 @@ def draw_panel(
     horizontal, names, legend = Horizontal.of(curves), Legend(), Legend()
     companion = column.replace("test_", "train_") if column.startswith("test_") else None
     places = {curve: index for index, curve in enumerate(among)}
-    styles = {curve: _style(places[curve], len(among), len(curve.positions)) for curve in curves}
+    styles = {
+        curve: line_style(places[curve], len(among), len(curve.positions)) for curve in curves
+    }
     if companion:
         colour = GREY if len(among) > 1 else COLOURS[0]
         legend |= {"test ": {"color": colour}, "train ": {"color": colour, **TRAIN}}
     for curve, style in styles.items():
-        _draw_line(ax, horizontal, curve, column, style)
+        draw_line(ax, horizontal, curve, column, style)
         legend |= _mark_diverged(ax, horizontal, curve, style)
         if companion:
-            _draw_line(ax, horizontal, curve, companion, {"color": style["color"], **TRAIN})
+            draw_line(ax, horizontal, curve, companion, {"color": style["color"], **TRAIN})
             legend |= _mark_interpolation(ax, horizontal, curve, column, style)
         if (law := extrapolate(curve, study.get("extrapolation"))) and law.column == column:
             ax.axhline(law.limit, color=style["color"], **_LIMIT)
             legend["fitted limit (an extrapolation) "] = {"color": GREY, **_LIMIT}
         if len(among) > 1 and places[curve] % -(-len(among) // MOST_LEGEND_CURVES) == 0:
             names[curve_label(curve, among)] = style
-    legend |= _mark_positions(ax, horizontal, styles, among)
+    legend |= mark_positions(ax, horizontal, styles, among)
     horizontal.apply(ax)
     fit_vertical(
         ax,
@@ -120,13 +124,13 @@ def graded_colour(index: int, count: int) -> Any:
     return mpl.colormaps["viridis"](0.9 * index / max(count - 1, 1))
 
 
-def _style(index: int, count: int, positions: int) -> Style:
+def line_style(index: int, count: int, positions: int) -> Style:
     colour = graded_colour(index, count) if count > len(COLOURS) else COLOURS[index]
     marker = MARKERS[index % len(MARKERS)] if positions <= MOST_MARKED_POSITIONS else ""
     return {"color": colour, "marker": marker, "markersize": 3, "linewidth": 1.4}
 
 
-def _draw_line(ax: Axes, horizontal: Horizontal, curve: Curve, column: str, style: Style) -> None:
+def draw_line(ax: Axes, horizontal: Horizontal, curve: Curve, column: str, style: Style) -> None:
     """The centre and its band. Positions that no line should join get a marker and a bar."""
     x, centre, colour = horizontal.place(curve.positions), curve.centre(column), style["color"]
     apart = np.array([each in horizontal.ends or bool(curve.labels) for each in curve.positions])
@@ -171,7 +175,7 @@ def _counting_is_right(curve: Curve) -> bool:
     return not any(low <= each <= high and each != measured for each in curve.positions)
 
 
-def _mark_positions(
+def mark_positions(
     ax: Axes, horizontal: Horizontal, styles: Mapping[Curve, Style], among: Sequence[Curve]
 ) -> Legend:
     """Mark counted thresholds and stage boundaries: in grey if shared, or else in colour."""

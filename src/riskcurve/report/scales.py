@@ -76,11 +76,12 @@ def fit_vertical(ax: Axes, leading: Floats, following: Floats, rate: bool) -> No
     """Show all of the `leading` values, and as much of the `following` ones as is informative."""
     if rate:
         ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:.3g}%"))
+    deepest = following[np.isfinite(following)].min(initial=0) if rate else 0
     leading, following = (each[np.isfinite(each) & (each > 0)] for each in (leading, following))
     if rate or not len(leading) or leading.max() < LOG_RATIO / 3 * leading.min():
         top = min(ax.get_ylim()[1], BAND_ROOM * leading.max()) if len(leading) else 1
         top = max(top, 1.05 * following.max(initial=0))
-        ax.set_ylim(-0.02 * top, top)
+        ax.set_ylim(min(-0.02 * top, 1.2 * deepest), top)
         return
     lowest = max(following.min(initial=leading.min()), leading.min() / 10**DECADES_BELOW_TEST)
     highest = max(leading.max(), following.max(initial=0))
