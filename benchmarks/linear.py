@@ -5,6 +5,7 @@ on every test risk to 1e-6. The peer makes its features once for all sizes, skip
 risk, and is timed under each way to use the cores, of which its best counts.
 """
 
+import math
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,7 @@ from riskcurve.families.linear.bases import ReluBasis
 from riskcurve.runner.machine import Machine
 
 RIDGE, TEST_ROWS, AGREEMENT = 1e-5, 1000, 1e-6
+TURN_SECONDS = 0.3  # quick work is repeated for this long
 CORES, POOLS = Machine.here().cores, ThreadpoolController()
 
 
@@ -39,7 +41,7 @@ ROWS = {
     "20-sizes": Row(3000, 6000, 20, "plain", 4, 3),
     "200-sizes": Row(3000, 6000, 200, "plain", 20, 1),
     "leave-one-out": Row(3000, 6000, 20, "loo", 10, 1),
-    "small": Row(50, 100, 20, "plain", 1, 30),
+    "small": Row(50, 100, 20, "plain", 1, 5),
     "tall": Row(100_000, 500, 20, "plain", 1, 3),
     "tuned": Row(1000, 2000, 20, "tuned", None, 3),
 }
@@ -67,7 +69,8 @@ def ours(row, X, y, X_test, y_test):
         measures=[] if row.kind == "plain" else ["loo"],
         progress=False,
     ).table
-    return table[["test_mse"] if row.kind == "plain" else ["test_mse", "loo_mse"]].to_numpy()
+    columns = ["test_mse"] if row.kind == "plain" else ["test_mse", "loo_mse"]
+    return np.transpose([table[column].to_numpy() for column in columns])
 
 
 def peer(row, X, y, X_test, y_test, workers, threads):
@@ -92,22 +95,24 @@ def peer(row, X, y, X_test, y_test, workers, threads):
         return np.array(list((pool.map if workers > 1 else map)(fit, grid(row)[::-1])))[::-1]
 
 
-def timed(work, rounds):
-    """The least time over some rounds, and the result."""
-    times = []
-    time.sleep(0.3)  # lets the other side's BLAS threads stop spinning
+def timed(works, rounds):
+    """Each work's least time and its result. They take turns, since a machine's speed drifts."""
+    best = [(math.inf, None)] * len(works)
     for _ in range(rounds):
-        started = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - started)
-    return min(times), result
+        for index, work in enumerate(works):
+            time.sleep(0.3)  # lets the other side's BLAS threads stop spinning
+            turn = time.perf_counter()
+            while (started := time.perf_counter()) < turn + TURN_SECONDS:
+                result = work()
+                best[index] = min(best[index][0], time.perf_counter() - started), result
+    return best
 
 
 def compare(name, row):
     data = mnist(row.n)
-    our_time, our_risks = timed(partial(ours, row, *data), max(row.rounds, 3))
     ways = {(1, CORES), (CORES, 1)} | ({(1, 1)} if row.n <= 1000 else set())
-    runs = [timed(partial(peer, row, *data, *way), row.rounds) for way in sorted(ways)]
+    works = [partial(ours, row, *data), *(partial(peer, row, *data, *way) for way in sorted(ways))]
+    (our_time, our_risks), *runs = timed(works, row.rounds)
     peer_time, peer_risks = min(runs, key=lambda run: run[0])
     difference, ratio = np.abs(our_risks / peer_risks - 1).max(), peer_time / our_time
     print(
@@ -122,7 +127,7 @@ def largest():
     """Passes through the order at which threaded OpenBLAS routines can crash."""
     over = {"features": [4000, 15_000, 15_999, 16_000]}
     sweep = partial(rc.sweep, rc.ReluFeatures(ridge=RIDGE), "mnist", over=over, measures=["loo"])
-    seconds, result = timed(partial(sweep, train_size=16_000, test_size=TEST_ROWS), 1)
+    ((seconds, result),) = timed([partial(sweep, train_size=16_000, test_size=TEST_ROWS)], 1)
     print(f"n = p = 16,000 with leave-one-out: {seconds:.0f} s", flush=True)
     return (result.table["status"] == "ok").all()
 
@@ -133,13 +138,14 @@ def stability():
     X, y, *test = mnist(row.n + 100)
     data = {"validation": (X[row.n :], y[row.n :]), "test": test, "over": {"features": grid(row)}}
     sweep = partial(rc.sweep, rc.ReluFeatures(ridge=RIDGE), X[: row.n], y[: row.n], **data)
-    plain, stable = (timed(partial(sweep, measures=each), 5)[0] for each in ([], ["stability"]))
+    (plain, _), (stable, _) = timed([sweep, partial(sweep, measures=["stability"])], 5)
     print(f"stability: {stable:.3g} s, {stable / plain:.2f} times the plain path (target 2)")
     return stable <= 2 * plain
 
 
 def main():
     checks = {name: partial(compare, name, row) for name, row in ROWS.items()}
+    ours(ROWS["small"], *mnist(50))  # imports are not timed on either side
     checks |= {"stability": stability, "largest": largest}
     kernels = {pool["architecture"] for pool in POOLS.info() if "architecture" in pool}
     print(f"{CORES} cores, BLAS kernels: {', '.join(sorted(kernels))}\n")

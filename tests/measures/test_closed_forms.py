@@ -27,7 +27,11 @@ def measures(closed_form):
 def problem(seed, inputs, classes):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(23, inputs))
-    return X, rng.integers(3, size=23) if classes else X[:, 0] + rng.normal(size=23)
+    y = X[:, 0] + rng.normal(size=23)
+    if classes:
+        y = np.arange(23) % 3
+        X += 0.7 * np.resize(np.eye(3), (inputs, 3)).T[y]
+    return X, y
 
 
 def assert_forms_agree(model, X, y, over, rtol=1e-6):

@@ -132,7 +132,8 @@ def test_the_parts_add_up_to_the_mean_risk_of_disjoint_sets(classes):
     sets = [splits.train.take(slice(start, start + 30)) for start in (0, 30, 60)]
     outputs = np.array([rc.Linear().fit(each.X, each.Y).predict(splits.test.X) for each in sets])
     assert row.variance == pytest.approx(outputs.var(axis=0, ddof=1).mean())
-    assert row.bias2 + row.variance == pytest.approx(np.mean((outputs - splits.test.Y) ** 2))
+    assert row.mean_mse == pytest.approx(np.mean((outputs - splits.test.Y) ** 2))
+    assert row.bias2 + row.variance == pytest.approx(row.mean_mse)
     error = np.mean(outputs.argmax(axis=2) != splits.test.labels)
     assert row.error_bias + row.error_variance == pytest.approx(error)
 

@@ -88,6 +88,9 @@ class Model(Settings):
     def has_closed_form(self, measure: Measure) -> bool:
         return measure.closed_form and isinstance(measure, self.closed_forms)
 
+    def all_but(self, *keys: str) -> Hashable:
+        return repr([value for key, value in self.__dict__.items() if key not in keys])
+
     @abstractmethod
     def batch(self) -> Hashable:
         """Models with equal batches share work, and are given to `run` together."""

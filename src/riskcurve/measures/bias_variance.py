@@ -15,12 +15,15 @@ from riskcurve.errors import InputError
 from riskcurve.measures.measure import BUDGET, Budget, Measure, Refit, Values
 from riskcurve.settings import Count, must_be
 
+SQUARED = ("bias2", "variance", "mean_mse")
+VOTED = ("error_bias", "error_variance", "mean_error")
+
 
 class BiasVariance(Measure):
     refits: Budget = must_be(BUDGET, 5)
     points: Count = must_be("a whole number from 1", 2000)
 
-    columns: ClassVar = ("bias2", "variance", "error_bias", "error_variance")
+    columns: ClassVar = (*SQUARED, *VOTED)
 
     def check(self, shape: Shape, available: int) -> None:
         if self.refits * shape.train > available:
@@ -50,9 +53,9 @@ def _decomposed(predictions: Floats, test: Split) -> Values:
         # Independent fits share only the bias, so the products of different ones estimate it.
         among, count = products[np.ix_(sets, sets)], len(sets)
         bias2 = (among.sum() - among.trace()) / (count * (count - 1))
-        return bias2, among.trace() / count - bias2
+        return bias2, among.trace() / count
 
-    values = _jackknifed(("bias2", "variance"), squared, len(predictions))
+    values = _jackknifed(SQUARED, squared, len(predictions))
     if test.labels is not None:
         votes = one_hot(predictions.argmax(axis=2), test.Y.shape[1])
         total, errors = votes.sum(axis=0), np.mean(predictions.argmax(2) != test.labels, axis=1)
@@ -61,16 +64,20 @@ def _decomposed(predictions: Floats, test: Split) -> Values:
             counts = total - np.delete(votes, sets, axis=0).sum(axis=0)
             leading = counts == counts.max(axis=1, keepdims=True)
             bias = 1 - np.mean((leading * test.Y).sum(axis=1) / leading.sum(axis=1))
-            return bias, errors[sets].mean() - bias
+            return bias, errors[sets].mean()
 
-        values |= _jackknifed(("error_bias", "error_variance"), voted, len(predictions))
+        values |= _jackknifed(VOTED, voted, len(predictions))
     return values
 
 
 def _jackknifed(
-    columns: tuple[str, str], statistic: Callable[[Array], tuple[float, float]], count: int
+    columns: tuple[str, ...], bias_and_risk: Callable[[Array], tuple[float, float]], count: int
 ) -> Values:
-    every, errors = np.arange(count), [math.nan] * 2
+    def statistic(sets: Array) -> tuple[float, ...]:
+        bias, risk = bias_and_risk(sets)
+        return bias, risk - bias, risk
+
+    every, errors = np.arange(count), [math.nan] * 3
     if count > 2:
         without_each = [statistic(np.delete(every, index)) for index in every]
         errors = np.std(without_each, axis=0) * math.sqrt(count - 1)

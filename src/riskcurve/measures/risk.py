@@ -1,9 +1,13 @@
 """Risks from residuals, which keep the digits that predictions near a large target lose."""
 
+import math
+
 import numpy as np
 
 from riskcurve.arrays import Array, Floats
 from riskcurve.data.splits import Split
+
+TIE = 1e-12  # outputs this close are equal, so that rounding does not decide between them
 
 
 def risks(name: str, residuals: Floats, split: Split) -> dict[str, float]:
@@ -12,10 +16,10 @@ def risks(name: str, residuals: Floats, split: Split) -> dict[str, float]:
         return {}
     mse = float(np.einsum("ij,ij->", residuals, residuals)) / residuals.size
     if split.labels is None:
-        bounded = bounded_losses(residuals, split)
+        total = bounded_losses(residuals, split).sum()
     else:
-        bounded = (split.Y - residuals).argmax(axis=1) != split.labels
-    share = np.nan if np.isnan(mse) else float(bounded.mean())
+        total = np.count_nonzero((split.Y - residuals).argmax(axis=1) != split.labels)
+    share = math.nan if math.isnan(mse) else float(total) / len(residuals)
     return {f"{name}_mse": mse, f"{name}_{bounded_name(split)}": share}
 
 
@@ -33,6 +37,6 @@ def bounded_losses(residuals: Floats, split: Split) -> Array:
         return losses
     own = 1 - residuals[..., np.arange(len(split.Y)), split.labels]
     # Wrong classes have the target 0, so their outputs are their residuals negated.
-    behind = residuals > -own[..., None]
+    behind = residuals > (TIE - own)[..., None]
     behind[..., np.arange(len(split.Y)), split.labels] = True
     return np.asarray(~behind.all(axis=-1))

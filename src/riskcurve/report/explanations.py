@@ -34,11 +34,15 @@ def measure_panels(curve: Curve) -> Iterator[Panel]:
         (rademacher, "Rademacher complexity", complexity),
         (stability, "stability", {"stability": "H", "stability_criterion": "criterion: train + H"}),
         (curve.has("loo_mse"), "mse", {"test_mse": "test", "loo_mse": "leave-one-out"}),
-        (curve.has("bias2"), "mse", {"test_mse": "test", **parts}),
+        (curve.has("bias2"), "mse", {"mean_mse": "mean test risk", **parts}),
         (
             curve.has("error_bias"),
             "error",
-            {"test_error": "test", "error_bias": "bias", "error_variance": "variance (signed)"},
+            {
+                "mean_error": "mean test risk",
+                "error_bias": "bias",
+                "error_variance": "variance (signed)",
+            },
         ),
         (
             curve.has("effective_params"),
@@ -85,6 +89,8 @@ def _draw_lines(ax: Axes, curve: Curve, quantity: str, lines: Mapping[str, str])
         fit_vertical(ax, centres[0], np.concatenate(centres), rate=False)
     elif quantity == "error":
         fit_vertical(ax, centres[0], np.concatenate(centres), rate=True)
+    else:
+        ax.set_ylim(bottom=0)
     panels.finish_axes(ax, curve.axis, quantity)
     panels.add_legend(ax, legend, fontsize=7)
 

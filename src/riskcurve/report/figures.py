@@ -37,7 +37,7 @@ def figure_files(study: Mapping[str, Any], curves: Sequence[Curve]) -> Iterator[
     if rows := [(each, drawn) for each in curves if (drawn := list(measure_panels(each)))]:
         yield from _saved("measures", measures(study["title"], rows[:MOST_EXPLAINED]))
     if bounded := [curve for curve in curves if curve.has("hoeffding_bound")]:
-        title = f"Bounds that hold with probability {1 - study.get('delta', USUAL_DELTA):g}"
+        title = f"Bounds on the true risk at δ = {study.get('delta', USUAL_DELTA):g}"
         yield from _saved("bounds", _each_curve(title, bounded, draw_bounds, taller=0.9))
 
 

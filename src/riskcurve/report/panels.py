@@ -107,7 +107,9 @@ def finish_axes(ax: Axes, across: str, up: str) -> None:
 
 def add_legend(owner: Figure | Axes, entries: Legend, **placing: Any) -> None:
     lines = [Line2D([], [], **style) for style in entries.values()]
-    legend = owner.legend(lines, [""] * len(lines), **{"frameon": False, "fontsize": 9} | placing)
+    legend = owner.legend(
+        lines, [""] * len(lines), **{"edgecolor": "none", "fontsize": 9} | placing
+    )
     # Set afterwards, a label may start with an underscore or hold dollar signs.
     for text, label in zip(legend.get_texts(), entries, strict=True):
         text.set(text=label, parse_math=False)
@@ -134,11 +136,13 @@ def draw_line(ax: Axes, horizontal: Horizontal, curve: Curve, column: str, style
     """The centre and its band. Positions that no line should join get a marker and a bar."""
     x, centre, colour = horizontal.place(curve.positions), curve.centre(column), style["color"]
     apart = np.array([each in horizontal.ends or bool(curve.labels) for each in curve.positions])
+    low, high = curve.band(column)
+    if column == "bias2":  # where it is lost in the noise of the variance, leave a gap
+        centre, low = (np.where(each > 0, each, np.nan) for each in (centre, low))
     ax.plot(x[~apart], centre[~apart], **style)
     marker = style.get("marker", "_") or "o"
     ax.plot(x[apart], centre[apart], color=colour, marker=marker, markersize=4.5, linestyle="")
     if len(curve.repeats) > 1:
-        low, high = curve.band(column)
         ax.fill_between(x, low, high, where=(~apart).tolist(), color=colour, alpha=0.18, lw=0)
         ax.vlines(x[apart], low[apart], high[apart], color=colour, alpha=0.3, linewidth=3)
     if column == "weight_norm" and math.isinf(curve.positions[-1]) and not ax.texts:

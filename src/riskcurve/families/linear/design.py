@@ -131,7 +131,7 @@ class FeatureDesign(Design):
         self._products, self._products_width = (np.zeros(0), np.zeros(0)), -1
 
     def width(self, size: float) -> int:
-        if size >= self._seen:
+        if size >= self._seen or not self._skipped:
             return self._count + int(size) - self._seen
         return int(np.searchsorted(self._indices[: self._count], size))
 

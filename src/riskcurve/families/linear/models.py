@@ -55,8 +55,7 @@ class PathModel(Model):
         return 1.0
 
     def batch(self) -> Hashable:
-        rest = self.model_dump(exclude={"ridge", *self.capacities})
-        return repr(rest), math.isinf(self.size(1))
+        return self.all_but("ridge", *self.capacities), math.isinf(self.size(1))
 
     @classmethod
     def cost(cls, models: Sequence[Self], shape: Shape, measures: Sequence[Measure]) -> Cost:
@@ -92,12 +91,15 @@ class PathModel(Model):
         outcomes: list[Outcome] = [{} for _ in models]
         for index, solution in path.solve_path(design, requests, held_out, closed.extras(design)):
             fit, scale = solution.fit, models[index].squared_scale()
-            on_validation, on_test = np.split(solution.predictions, [len(validation.X)])
             values: Values = {"weight_norm": solution.norm / math.sqrt(scale)}
             for name, residuals, split in (
                 ("train", fit.residuals, train),
-                ("validation", validation.Y - on_validation, validation),
-                ("test", test.Y - on_test, test),
+                (
+                    "validation",
+                    validation.Y - solution.predictions[: len(validation.X)],
+                    validation,
+                ),
+                ("test", test.Y - solution.predictions[len(validation.X) :], test),
             ):
                 if found := risks(name, residuals, split):
                     values |= found | {f"{name}_loss": found[f"{name}_mse"]}
@@ -176,7 +178,7 @@ class LinearModel(FeatureModel):
 
     def batch(self) -> Hashable:
         # Under a penalty matrix, each size has a basis of its own.
-        return super().batch() if self.penalty is None else repr(self.__dict__ | {"ridge": None})
+        return super().batch() if self.penalty is None else self.all_but("ridge")
 
     def check(self, shape: Shape) -> None:
         if (self.features or 0) > shape.inputs:

@@ -112,7 +112,7 @@ class MlpModel(Model):
             )
 
     def batch(self) -> Hashable:
-        return repr(self.model_dump(exclude={"epochs"}))
+        return self.all_but("epochs")
 
     @classmethod
     def cost(cls, models: Sequence[Self], shape: Shape, measures: Sequence[Measure]) -> Cost:
