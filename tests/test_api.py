@@ -91,3 +91,36 @@ def test_users_text_stays_text(study):
     assert "\x1b" not in repr(result)
     legend = result.plot(Figure().subplots()).get_legend()
     assert [text.get_text() for text in legend.get_texts()][:4] == NASTY[:4]
+
+
+def test_one_row_and_all_rows_are_different_sizes(regression):
+    over, test = {"train_size": [1, 1.0]}, regression
+    table = rc.sweep(rc.Linear(), *regression, test=test, over=over).table
+    assert (table["n_train"].tolist(), table["rank"].tolist()) == ([1, 100], [0, 6])
+
+
+@pytest.mark.parametrize("scale", [False, True])
+def test_the_columns_of_a_frame_are_checked(regression, scale):
+    X, y = pd.DataFrame(regression[0], columns=[*"abcdef"]), pd.Series(regression[1])
+    options = {"over": {"features": pd.Series([2, 6])}, "scale": scale}
+    with pytest.raises(rc.InputError, match="are not the training rows'"):
+        rc.sweep(rc.Linear(), X, y, test=(X.iloc[:, ::-1], y), **options)
+    model = rc.sweep(rc.Linear(), X, y, **options).select()
+    assert model.score(X, y) > 0.8
+    with pytest.raises(ValueError, match=r"columns|feature names"):
+        model.predict(X.iloc[:, ::-1])
+
+
+def test_select_keeps_odd_labels_and_classes_that_training_lacks(classes):
+    X, y = classes[0], np.unique(classes[1], return_inverse=True)[1] - 0.5
+    seen = y < 1
+    data = {"validation": (X, y), "test": (X, y), "task": "classification"}
+    result = rc.sweep(rc.MLP(epochs=20), X[seen], y[seen], over={"width": [4]}, **data)
+    assert np.mean(result.select().predict(X) != y) == result.table["test_error"][0]
+
+
+def test_none_unsets_a_key_and_an_arm_may_name_another_family(study, regression):
+    assert rc.run(study, "out", overrides={"repeats": None}).study["repeats"] == 1
+    arms = {"relu": {}, "fourier": {"model": {"family": "fourier_features"}}}
+    table = rc.sweep(rc.ReluFeatures(), *regression, over={"features": [3]}, arms=arms).table
+    assert table["test_mse"].nunique() == 2

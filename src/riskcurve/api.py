@@ -2,13 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from riskcurve.data.basis import BasisFunctions
 from riskcurve.data.dataset import Source
+from riskcurve.data.inputs import Function, Inputs
 from riskcurve.data.sources import IN_MEMORY, Datasets
 from riskcurve.errors import InputError
 from riskcurve.report.plan import plan_text
@@ -52,7 +52,7 @@ def sweep(
     seed: int = 0,
     measures: Sequence[str | Mapping[str, Any]] = (),
     delta: float | None = None,
-    basis: Callable[[Any], Any] | Sequence[Callable[[Any], Any]] | None = None,
+    basis: Function | Sequence[Function] | None = None,
     arms: Mapping[str, Mapping[str, Any]] | None = None,
     claims: Sequence[Mapping[str, Any]] = (),
     extrapolation: Mapping[str, Any] | None = None,
@@ -88,10 +88,8 @@ def sweep(
     for part, pair in parts.items():
         if pair is not None and not (isinstance(pair, tuple | list) and len(pair) == 2):
             raise InputError(f"{part} must be a pair (X, y); for a number of rows, set {part}_size")
-    given = {part: pair for part, pair in parts.items() if pair is not None}
-    functions = None if basis is None else BasisFunctions(basis)
-    if functions:
-        given = {part: (functions(inputs), targets) for part, (inputs, targets) in given.items()}
+    inputs = Inputs.of(X, basis)
+    given = {part: (inputs(pair[0]), pair[1]) for part, pair in parts.items() if pair is not None}
     arrays = None if named else Source("the data", given, None if test is None else 0)
     data = {"source": X if named else IN_MEMORY, "task": model.task} | data
     table = {
@@ -100,14 +98,14 @@ def sweep(
         "repeats": repeats,
         "measures": measures,
         "delta": delta,
-        "data": {key: value for key, value in data.items() if value is not None},
+        "data": data,
         "model": model.settings(),
         "sweep": over,
         "arms": arms or {},
         "claims": claims,
         "extrapolation": extrapolation,
     }
-    return _run(read_study(table), Datasets(arrays, functions), out, jobs, progress)
+    return _run(read_study(table), Datasets(arrays, inputs), out, jobs, progress)
 
 
 def preview(

@@ -50,11 +50,11 @@ class Settings(BaseModel):
 
 
 def plain(value: Any) -> Any:
-    """Python's ways to write a value (tuples, ranges, NumPy) as the types that TOML has."""
+    """Python's ways to write a value (tuples, ranges, arrays, None) as the types that TOML has."""
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {str(key): plain(item) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple | range):
         return [plain(item) for item in value]
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
+    if hasattr(value, "__array__"):
+        return np.asarray(value).tolist()
     return value

@@ -94,6 +94,6 @@ def test_extrapolation_finds_a_known_limit_and_its_interval_covers_it(curve):
     assert covered >= 52  # 57 on average
 
 
-@pytest.mark.parametrize("risks", [[3, 2, 1], [1, 2, 3, 4]])
-def test_a_short_or_rising_curve_has_no_limit(curve, risks):
+@pytest.mark.parametrize("risks", [[3, 2, 1], [1, 2, 3, 4], [5, 3, 99, 2, 1]])
+def test_a_short_rising_or_peaked_curve_has_no_limit(curve, risks):
     assert extrapolate(curve(risks), {"start": 1}) is None

@@ -276,3 +276,28 @@ def test_any_basis_and_penalty_give_the_general_objective():
 def test_a_bad_penalty_is_refused(regression, penalty, cause):
     with pytest.raises(rc.InputError, match=cause):
         rc.sweep(rc.Linear(penalty=penalty), *regression, over={"features": [3, 6]})
+
+
+def test_a_penalty_that_rounding_has_ruined_is_refused():
+    x, (i, j) = np.linspace(0, 1, 30), np.indices((15, 15))
+    with pytest.raises(rc.InputError, match="too ill-conditioned"):
+        rc.Linear(penalty=1 / (i + j + 1)).fit(x[:, None] ** np.arange(15), x)
+
+
+def test_a_diverged_net_is_not_called_stable(classes):
+    measures, over = [{"name": "stability", "refits": 4}], {"learning_rate": [0.01, 1e9]}
+    result = rc.sweep(rc.MLP(8, epochs=30), *classes, over=over, measures=measures)
+    assert result.table["stability"].isna().tolist() == [False, True]
+    assert result.curves[0].centre("stability_criterion")[1] == np.inf
+    assert result.curves[0].centre("test_error")[1] == 1
+
+
+def test_a_row_that_alone_decides_a_slope_is_refitted(regression):
+    X, y = regression
+    X = np.c_[X[:, 0], np.arange(100) == 3]
+    data = {"test": (X, y), "over": {"degree": [2]}}
+    default, generic = (
+        rc.sweep(rc.Polynomial(), X[:15], y[:15], measures=[each], **data).table["loo_mse"][0]
+        for each in ("loo", {"name": "loo", "closed_form": False})
+    )
+    assert default == generic > 0

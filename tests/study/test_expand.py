@@ -52,7 +52,7 @@ def test_an_auto_grid_is_densest_at_the_threshold(study):
     ("model", "key", "ends"),
     [
         ({"family": "linear"}, "features", (1, 6)),
-        ({"family": "linear"}, "train_size", (1, 70)),
+        ({"family": "linear"}, "train_size", (2, 70)),
         ({"family": "polynomial"}, "degree", (1, 120)),
         ({"family": "mlp"}, "width", (1, 90)),
         ({"family": "mlp"}, "epochs", (1, 10_000)),

@@ -8,7 +8,12 @@ from collections.abc import Mapping
 from typing import Any
 
 USUAL_DELTA = 0.05
-BOUNDS = ("hoeffding", "stability", "rademacher", "vc")
+BOUNDS = {
+    "hoeffding": "held-out",
+    "stability": "stability (estimated)",
+    "rademacher": "Rademacher (a lower estimate)",
+    "vc": "VC",
+}
 
 
 def criteria_and_bounds(row: Mapping[str, Any], delta: float | None) -> dict[str, float]:

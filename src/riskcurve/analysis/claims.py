@@ -49,7 +49,7 @@ def _read(side: Reading | float, curves: Sequence[Curve]) -> Floats:
     ]
     if not found:
         raise _NotMeasuredError(f"no curve has {side.where}")
-    (curve,) = found
+    curve = found[0]
     values = curve.values(side.column)[:, _positions(side, curve)]
     if np.isnan(values).any():
         raise _NotMeasuredError(f"{curve.name} lacks some values of {side.column}")
@@ -65,8 +65,8 @@ def _read(side: Reading | float, curves: Sequence[Curve]) -> Floats:
 def _positions(side: Reading, curve: Curve) -> list[int]:
     if side.at is not None:
         names = curve.labels or curve.positions
-        wanted = {side.at, str(side.at)} if curve.labels else {side.at}
-        indices = [index for index, name in enumerate(names) if name in wanted]
+        wanted = str(side.at) if curve.labels else side.at
+        indices = [index for index, name in enumerate(names) if name == wanted]
         lacking = f"{side.at:g}" if isinstance(side.at, float) else side.at
     else:
         low, high = sorted(side.between or (-math.inf, math.inf))

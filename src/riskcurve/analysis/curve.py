@@ -13,7 +13,8 @@ from riskcurve.arrays import Array, Floats
 from riskcurve.measures import FIT, LEARNING
 
 Row = dict[str, Any]
-_RISKS = ("_mse", "_loss")
+# What a diverged fit counts as, by the end of a column's name.
+_WORST = {("_mse", "_loss", "_criterion", "_bound"): np.inf, ("_error", "_clipped"): 1.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +51,11 @@ class Curve:
         return any(row.get(column) is not None for rows in self.repeats for row in rows)
 
     def values(self, column: str) -> Floats:
-        """(repeats, positions), with NaN for no value and infinity for a diverged risk."""
+        """(repeats, positions), with NaN for no value and the worst risk for a diverged fit."""
         values = np.array([[row.get(column) for row in rows] for rows in self.repeats], dtype=float)
-        if column.endswith(_RISKS) and self.has(column):
-            values[np.isnan(values) & self.diverged()] = np.inf
+        for endings, worst in _WORST.items():
+            if column.endswith(endings) and self.has(column):
+                values[np.isnan(values) & self.diverged()] = worst
         return values
 
     def diverged(self) -> Array:
@@ -97,6 +99,8 @@ def assemble_curves(
         else:
             finite = all(math.isfinite(values[f"{split}_mse"]) for split in ("train", "test"))
             status = "ok" if finite else "diverged"
+            if not finite:  # it is wrong before and after any change, which is no stability
+                values = dict.fromkeys(values, math.nan) | found[0]
         row = {
             "arm": arm,
             "repeat": repeat,

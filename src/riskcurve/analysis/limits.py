@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import fdtri
 
 from riskcurve.analysis.curve import Curve
+from riskcurve.analysis.peaks import highest_bump
 from riskcurve.arrays import Floats
 from riskcurve.study.questions import Extrapolation
 
@@ -32,14 +33,14 @@ class PowerLaw(NamedTuple):
 
 
 def extrapolate(curve: Curve, table: Mapping[str, Any] | None) -> PowerLaw | None:
-    """A least-squares fit to the curve's centre, or None if too few positions fall."""
+    """A least-squares fit to the curve's centre, or None unless enough positions fall."""
     if table is None or curve.labels:
         return None
     asked = Extrapolation.parse(table)
     x, y = np.array(curve.positions, dtype=float), curve.centre(asked.column)
     used = (x >= asked.start) & np.isfinite(x) & np.isfinite(y)
     x, y = x[used], y[used]
-    if len(x) < LEAST_POSITIONS or not y[0] > y[-1] > 0:
+    if len(x) < LEAST_POSITIONS or not y[0] > y[-1] > 0 or highest_bump(y) is not None:
         return None
     limits, shapes = _LIMIT_SHARES * y[-1], (x / x[0]) ** -_EXPONENTS[:, None]
     above = y - limits[:, None]

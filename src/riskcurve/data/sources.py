@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from riskcurve.data.basis import BasisFunctions
 from riskcurve.data.dataset import Dataset, Source, make_dataset
 from riskcurve.data.idx import read_idx_folder
+from riskcurve.data.inputs import Inputs
 from riskcurve.data.npz import read_npz
 from riskcurve.data.settings import DataSettings
 from riskcurve.data.synthetic import PROBLEMS, synthetic
@@ -17,9 +17,9 @@ NAMED = ("mnist", *PROBLEMS)
 class Datasets:
     """The datasets of one study, each read once."""
 
-    def __init__(self, arrays: Source | None = None, basis: BasisFunctions | None = None) -> None:
-        """`basis` has already been applied to the `arrays`, and is kept for later rows."""
-        self._arrays, self.basis = arrays, basis
+    def __init__(self, arrays: Source | None = None, inputs: Inputs | None = None) -> None:
+        """The `arrays` have already been through `inputs`, which is kept for later rows."""
+        self._arrays, self.inputs = arrays, inputs or Inputs()
         self.loaded: dict[object, Dataset] = {}
 
     def __getitem__(self, settings: DataSettings) -> Dataset:

@@ -25,10 +25,6 @@ class Shape(NamedTuple):
     outputs: int
     task: TaskKind
 
-    def check_parent(self, parent: "Shape") -> None:
-        if (self.inputs, self.outputs) != (parent.inputs, parent.outputs):
-            raise InputError("reuse needs the same inputs and outputs as the fit before")
-
 
 class Split(NamedTuple):
     X: Floats  # (rows, inputs)

@@ -16,7 +16,7 @@ from riskcurve.data.settings import TaskKind
 from riskcurve.data.splits import Shape, Split, Splits, one_hot
 from riskcurve.errors import InputError, unknown
 from riskcurve.families import family_named
-from riskcurve.families.model import Model, State, Trial
+from riskcurve.families.model import Model, State, Trained, Trial
 from riskcurve.settings import plain
 
 
@@ -31,13 +31,25 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def settings(self) -> dict[str, Any]:
         """The `[model]` section that says what this estimator's parameters say."""
-        given = {key: value for key, value in self.get_params().items() if value is not None}
-        given.pop("task", None)
+        defaults = type(self)().get_params()
+        # Defaults stay unsaid, so that an arm may name another family.
+        given = {
+            key: value
+            for key, value in self.get_params().items()
+            if key != "task" and repr(value) != repr(defaults[key])
+        }
         return {"family": self.family, **plain(given)}
 
     def fit(self, X: Any, y: Any) -> Self:
         train = self._rows(X, y, reset=True)
         return self._fit(train, train, self._seed())
+
+    def adopt(self, model: Model, trained: Trained, shape: Shape, classes: Array | None) -> Self:
+        """Become a fit that was made elsewhere, from data that was already checked."""
+        self.n_features_in_, self._flat_targets = shape.inputs, shape.outputs == 1
+        if classes is not None:
+            self.classes_ = classes
+        return self._keep(model, trained, shape)
 
     def predict(self, X: Any) -> Array:
         outputs = self._outputs(X)
@@ -77,13 +89,19 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         model.check(splits.shape)
         parent = None
         if model.reuses and hasattr(self, "_last"):
+            last, shape, state = self._last
             with suppress(InputError):  # a model that cannot grow from the last starts afresh
-                model.check_parent(self._last[0])
-                splits.shape.check_parent(self._last[1])
-                parent = self._last[2]
-        self.function_, attributes, state = model.fit(Trial(splits, seed, parent))
-        self._last: tuple[Model, Shape, State | None] = model, splits.shape, state
-        for name, value in attributes.items():
+                model.check_parent(last)
+                fits = (shape.inputs, shape.outputs) == (splits.shape.inputs, splits.shape.outputs)
+                parent = state if fits else None
+        return self._keep(model, model.fit(Trial(splits, seed, parent)), splits.shape)
+
+    def _keep(self, model: Model, trained: Trained, shape: Shape) -> Self:
+        if trained.failure:
+            raise InputError(trained.failure)
+        self.function_ = trained.function
+        self._last: tuple[Model, Shape, State | None] = model, shape, trained.state
+        for name, value in trained.attributes.items():
             setattr(self, f"{name}_", value)
         return self
 

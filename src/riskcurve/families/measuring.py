@@ -19,7 +19,7 @@ def measured(
         models, trial, [each for each in measures if family.has_closed_form(each)]
     )
     for measure in measures:
-        if family.has_closed_form(measure):
+        if measure.record in outcomes[0]:
             continue
         refitter = family.refitter(models, trial, [outcome[FIT] for outcome in outcomes])
         refits = _Refits(refitter, trial, parent.get(measure.record), len(models))

@@ -44,6 +44,7 @@ class Trained(NamedTuple):
     function: Callable[[Floats], Floats]
     attributes: Values
     state: State | None = None
+    failure: str | None = None  # why the function is of no use, though the state may be
 
 
 class Model(Settings):
@@ -105,7 +106,7 @@ class Model(Settings):
     def run(
         cls, models: Sequence[Self], trial: Trial, measures: Sequence[Measure]
     ) -> list[Outcome]:
-        """Fit one batch, and take these measures, all of which have closed forms."""
+        """Fit one batch, and take these measures by closed forms. Any left out is refitted."""
 
     @classmethod
     @abstractmethod

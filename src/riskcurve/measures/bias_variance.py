@@ -4,12 +4,11 @@ A bootstrap would not do: it holds only 63% of the rows, and so moves the peak.
 """
 
 import math
-from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
 
-from riskcurve.arrays import Array, Floats
+from riskcurve.arrays import Floats
 from riskcurve.data.splits import Shape, Split, Splits, one_hot
 from riskcurve.errors import InputError
 from riskcurve.measures.measure import BUDGET, Budget, Measure, Refit, Values
@@ -48,40 +47,33 @@ def _decomposed(predictions: Floats, test: Split) -> Values:
     """Split the mean risk of predictions (sets, rows, K) into parts that add up to it."""
     residuals = (test.Y - predictions).reshape(len(predictions), -1)
     products = residuals @ residuals.T / residuals.shape[1]
-
-    def squared(sets: Array) -> tuple[float, float]:
-        # Independent fits share only the bias, so the products of different ones estimate it.
-        among, count = products[np.ix_(sets, sets)], len(sets)
-        bias2 = (among.sum() - among.trace()) / (count * (count - 1))
-        return bias2, among.trace() / count
-
-    values = _jackknifed(SQUARED, squared, len(predictions))
+    count, sums, risks = len(products), products.sum(axis=0), products.diagonal()
+    # Independent fits share only the bias, so the products of different ones estimate it.
+    shared = sums.sum() - risks.sum()
+    without_each = (shared - 2 * (sums - risks)) / max((count - 1) * (count - 2), 1)
+    values = _parts(SQUARED, shared / (count * (count - 1)), without_each, risks)
     if test.labels is not None:
-        votes = one_hot(predictions.argmax(axis=2), test.Y.shape[1])
-        total, errors = votes.sum(axis=0), np.mean(predictions.argmax(2) != test.labels, axis=1)
-
-        def voted(sets: Array) -> tuple[float, float]:
-            counts = total - np.delete(votes, sets, axis=0).sum(axis=0)
-            leading = counts == counts.max(axis=1, keepdims=True)
-            bias = 1 - np.mean((leading * test.Y).sum(axis=1) / leading.sum(axis=1))
-            return bias, errors[sets].mean()
-
-        values |= _jackknifed(VOTED, voted, len(predictions))
+        chosen = predictions.argmax(axis=2)
+        votes = one_hot(chosen, test.Y.shape[1])
+        total, errors = votes.sum(axis=0), np.mean(chosen != test.labels, axis=1)
+        without_each = np.array([_voted_error(total - each, test) for each in votes])
+        values |= _parts(VOTED, _voted_error(total, test), without_each, errors)
     return values
 
 
-def _jackknifed(
-    columns: tuple[str, ...], bias_and_risk: Callable[[Array], tuple[float, float]], count: int
-) -> Values:
-    def statistic(sets: Array) -> tuple[float, ...]:
-        bias, risk = bias_and_risk(sets)
-        return bias, risk - bias, risk
+def _voted_error(votes: Floats, test: Split) -> float:
+    """The error of the majority, with a tie shared out."""
+    leading = votes == votes.max(axis=1, keepdims=True)
+    return float(1 - np.mean((leading * test.Y).sum(axis=1) / leading.sum(axis=1)))
 
-    every, errors = np.arange(count), [math.nan] * 3
-    if count > 2:
-        without_each = [statistic(np.delete(every, index)) for index in every]
-        errors = np.std(without_each, axis=0) * math.sqrt(count - 1)
+
+def _parts(columns: tuple[str, ...], bias: float, bias_without: Floats, risks: Floats) -> Values:
+    """Bias, variance and risk, with jackknife errors from the bias without each set."""
+    count, risk = len(risks), risks.mean()
+    risk_without = (risks.sum() - risks) / (count - 1)
+    parts = (bias, bias_without), (risk - bias, risk_without - bias_without), (risk, risk_without)
     values: Values = {}
-    for column, value, error in zip(columns, statistic(every), errors, strict=True):
+    for column, (value, without) in zip(columns, parts, strict=True):
+        error = without.std() * math.sqrt(count - 1) if count > 2 else math.nan
         values |= {column: float(value), f"{column}_se": float(error)}
     return values

@@ -24,7 +24,9 @@ class LeaveOneOut(Measure):
         rows = seeds.generator(seed, "loo").permutation(every)[: self.refits]
         predictions = np.hstack([refit(train.take(every != i), train.X[[i]]) for i in rows])
         left = train.take(rows)
-        return [self.from_residuals(left.Y - each, left, len(every)) for each in predictions]
+        found = [self.from_residuals(left.Y - each, left, len(every)) for each in predictions]
+        # A refit that diverged has an infinite risk, not a missing one.
+        return [each | {"loo_mse": np.inf} if np.isnan(each["loo_mse"]) else each for each in found]
 
     def from_residuals(self, residuals: Floats, left: Split, of: int) -> Values:
         return (

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
+from riskcurve.analysis.bounds import BOUNDS
 from riskcurve.analysis.curve import Curve
 from riskcurve.analysis.peaks import candidate_peak
 from riskcurve.analysis.selection import CRITERIA, selected_index
@@ -56,13 +57,7 @@ def measure_panels(curve: Curve) -> Iterator[Panel]:
 
 def draw_bounds(ax: Axes, curve: Curve) -> None:
     kind, loss = _bounded(curve)
-    lines = {
-        f"test_{kind}": "test",
-        "hoeffding_bound": "held-out bound",
-        "stability_bound": "stability bound (estimated)",
-        "rademacher_bound": "Rademacher bound (a lower estimate)",
-        "vc_bound": "VC bound",
-    }
+    lines = {f"test_{kind}": "test"} | {f"{name}_bound": label for name, label in BOUNDS.items()}
     legend = _lines(ax, curve, {key: label for key, label in lines.items() if curve.has(key)})
     shown = np.concatenate([curve.centre(column) for column in lines])
     top = 1.15 * max(shown[np.isfinite(shown)].max(initial=0), 1.1)

@@ -107,9 +107,8 @@ def finish_axes(ax: Axes, across: str, up: str) -> None:
 
 def add_legend(owner: Figure | Axes, entries: Legend, **placing: Any) -> None:
     lines = [Line2D([], [], **style) for style in entries.values()]
-    legend = owner.legend(
-        lines, [""] * len(lines), **{"edgecolor": "none", "fontsize": 9} | placing
-    )
+    placing = {"edgecolor": "none", "fontsize": 9, **placing}
+    legend = owner.legend(lines, [""] * len(lines), **placing)
     # Set afterwards, a label may start with an underscore or hold dollar signs.
     for text, label in zip(legend.get_texts(), entries, strict=True):
         text.set(text=label, parse_math=False)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from riskcurve.analysis.bounds import BOUNDS
 from riskcurve.analysis.claims import check_claims
 from riskcurve.analysis.curve import Curve
 from riskcurve.analysis.limits import LEAST_POSITIONS
@@ -14,12 +15,6 @@ from riskcurve.report.exports import all_rows
 
 MOST_CURVES = 12
 MOST_FAILURES = 5
-_BOUND_NAMES = {
-    "hoeffding": "held-out",
-    "stability": "stability (estimated)",
-    "rademacher": "Rademacher (lower estimate)",
-    "vc": "VC",
-}
 
 
 def summary_text(study: Mapping[str, Any], notes: Sequence[str], curves: Sequence[Curve]) -> str:
@@ -86,7 +81,7 @@ def _curve_text(curve: Curve, found: Mapping[str, Any]) -> str:
         lines[f"{criterion} picks"] = _scored(curve, position, regret)
     if bounds := found.get("bounds"):
         listed = ", ".join(
-            f"{_BOUND_NAMES[name]} " + ("vacuous" if each["vacuous"] else f"{each['value']:.3g}")
+            f"{BOUNDS[name]} " + ("vacuous" if each["vacuous"] else f"{each['value']:.3g}")
             for name, each in bounds.items()
         )
         lines["bounds"] = f"at validation's pick: {listed}"
@@ -96,7 +91,9 @@ def _curve_text(curve: Curve, found: Mapping[str, Any]) -> str:
             f"if the power law fitted up to {law['end']:,g} goes on"
         )
     elif "extrapolation" in found:
-        lines["extrapolation"] = f"none: it needs {LEAST_POSITIONS} positions that fall"
+        lines["extrapolation"] = (
+            f"none: it needs {LEAST_POSITIONS} positions that fall without a peak"
+        )
     return "\n".join([curve.name, *(f"  {name:<18}{text}" for name, text in lines.items())])
 
 

@@ -78,7 +78,7 @@ def plan_tasks(
         )
         if missing:
             parent = keys[point.parent] if point.parent else None
-            shared = point.data, point.seed, point.repeat, point.model.batch()
+            shared = point.data, point.shape, point.seed, point.repeat, point.model.batch()
             # A worker needs only the parent's state, and a long chain is too deep to pickle.
             members = batches.setdefault((missing, parent, keeps_state, shared), {})
             members[key] = replace(point, parent=None) if parent else point

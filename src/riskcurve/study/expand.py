@@ -73,6 +73,8 @@ def _stages(arm: Arm) -> list[_Stage]:
         for key, grid in grids.items():
             if not grid:
                 raise InputError(f"sweep.{key} is an empty grid")
+            if isinstance(grid, list) and None in grid:
+                raise InputError(f"sweep.{key} holds None; give the value that it stands for")
             if grid == AUTO and key != axis:
                 raise InputError(f'sweep.{key} is "auto", so it must come first, as the axis')
         fixed = {key: value for key, value in table.items() if key not in grids}
@@ -150,7 +152,8 @@ class _Resolver:
         if stage.axis == "train_size":
             shape = self(settings | {stage.axis: None}).shape
             rows = expected_threshold(model, stage.axis, shape) or shape.train
-            return auto_grid(rows, min(shape.train, 10 * rows))
+            grid = auto_grid(rows, min(shape.train, 10 * rows))
+            return [each for each in grid if each > 1] or grid
         if (threshold := expected_threshold(model, stage.axis, shape)) is None:
             allowed = " or ".join([*model.capacities, "train_size"])
             raise InputError(f'sweep.{stage.axis} needs a list; only {allowed} can be "auto"')
@@ -206,7 +209,9 @@ def _steps(placed: list[_Placed], seed: int, repeats: int) -> Iterator[Step]:
         reuses = model.reuses and bool(before)
         if reuses:
             model.check_parent(before[0].model)
-            shape.check_parent(before[0].shape)
+            if (data, shape) != (before[0].data, before[0].shape):
+                # The parent might have trained on this point's test rows.
+                raise InputError("the data settings cannot change along a reuse chain")
         before = [
             Point(data, shape, model, seed, repeat, before[repeat] if reuses else None)
             for repeat in range(repeats)

@@ -18,7 +18,7 @@ _COMMON_COLUMNS = [
         for split in ("train", "validation", "test")
         for risk in ("mse", "loss", "error", "clipped")
     ),
-    *("weight_norm", "n_params", "n_train"),
+    *("weight_norm", "n_params", "n_train", "n_test"),
     *(f"{name}_criterion" for name in ("stability", "rademacher")),
     *(f"{name}_bound" for name in ("stability", "rademacher", "vc", "hoeffding")),
 ]
@@ -30,7 +30,7 @@ class Reading(Settings):
     arm: str | None = must_be("the name of an arm", None)
     where: dict[str, Any] = must_be("a table of further swept settings", {})
     column: str = must_be('a result column, such as "test_mse"')
-    at: float | str | bool | None = must_be("a position on the axis", None)
+    at: int | float | str | bool | None = must_be("a position on the axis", None)
     between: Annotated[list[float], Field(min_length=2, max_length=2)] | None = must_be(
         "two positions on the axis", None
     )

@@ -31,6 +31,7 @@ def read_study(
     _resolve_paths(table, lambda source: folder / source)
     for key, value in (overrides or {}).items():
         _override(table, key, plain(value))
+    table = plain(table)  # drops what an override has set to None
     # A path typed on the command line is looked for where the user stands first.
     _resolve_paths(table, lambda source: source if os.path.exists(source) else folder / source)  # noqa: PTH110
     return Study.from_table(table, arms)

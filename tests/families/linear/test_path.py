@@ -174,3 +174,9 @@ def test_memory_stops_growing_with_the_features():
 
     peak(10)
     assert peak(60_000) < 1.5 * peak(6000)
+
+
+def test_a_line_with_more_slopes_than_rows_is_the_minimum_norm_one():
+    X, Y, X_test, _ = problem(8, 10, 30)
+    expected = plain_fit(X, Y, 0)[0](X_test)
+    np.testing.assert_allclose(rc.Polynomial(1, domain=[-1, 1]).fit(X, Y).predict(X_test), expected)

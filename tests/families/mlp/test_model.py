@@ -190,6 +190,7 @@ def test_a_diverged_net_is_recorded_and_its_chain_goes_on(regression, tmp_path):
     assert table["epochs_run"][1] < 50
     assert table["initial_weight_norm"][2] == pytest.approx(table["weight_norm"][0])
     assert "diverged " in [text.get_text() for text in result.plot().get_legend().get_texts()]
+    assert result.select().weight_norm_ == table["weight_norm"][table["validation_mse"].idxmin()]
     with pytest.raises(rc.InputError, match="diverged"):
         rc.MLP(learning_rate=1e6, random_state=0).fit(*regression)
 
@@ -240,3 +241,9 @@ def test_the_number_of_workers_changes_no_bit(classes):
 def test_bad_settings_are_refused(regression, settings, cause):
     with pytest.raises(rc.InputError, match=cause):
         sweep(regression, {"depth": [1, 2]}, **settings)
+
+
+def test_a_chain_cannot_change_its_data(classes):
+    stages = [{"width": [3], "test_size": 5}, {"width": [4], "test_size": 50}]
+    with pytest.raises(rc.InputError, match="cannot change along a reuse chain"):
+        sweep(classes, stages, reuse=True)

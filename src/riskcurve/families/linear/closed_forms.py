@@ -1,6 +1,5 @@
 """The measures that ride along with a path, on the factors that it makes anyway."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,9 +39,11 @@ class ClosedForms:
 
     def extras(self, design: Design) -> Extras:
         X, Y, *_ = self._new_rows
+        # Without a row that the free columns fit by themselves, only a refit can say what happens.
+        unknown = (LeaveOneOut, Stability) if design.free.fitted_alone.any() else ()
         new, records = (
             design.new_rows(X, Y) if len(X) else None,
-            {m.record: m for m in self._measures},
+            {m.record: m for m in self._measures if not isinstance(m, unknown)},
         )
         return Extras(
             loo=any(not isinstance(each, Rademacher) for each in self._measures),
@@ -72,8 +73,6 @@ class ClosedForms:
         if isinstance(measure, EffectiveParams):
             return measure.from_weights(fit.influence.u[:, self._replacements :])
         assert isinstance(measure, Stability)
-        if np.isnan(left_out).any():
-            return {"stability": math.nan, "stability_se": math.nan}
         assert new is not None
         unseen = design.unseen(new, size)
         after = fit.influence.replaced(left_out, fit.ridge, unseen, self._replacements)

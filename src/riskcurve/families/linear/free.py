@@ -22,15 +22,19 @@ class FreeColumns:
         self._intercept = intercept
         self.span, self.count, self.rank = F, F.shape[1], 0
         if self.count:
-            left, singular, right = svd(F, full_matrices=False, check_finite=False)
+            # Centred, the intercept stays out of the norm that settles an underdetermined F.
+            means = F.mean(axis=0) * intercept * (np.arange(self.count) > 0)
+            left, singular, right = svd(F - means, full_matrices=False, check_finite=False)
             self.rank = int((singular > 10 * EPSILON * len(F) * singular[0]).sum())
             self.span = left[:, : self.rank]
         if self.rank:
             self._reflectors, self._mixer, _ = lapack.dgeqrt(self.rank, self.span)
             signs = self._reflectors.diagonal()
             self._inverse = right[: self.rank].T / singular[: self.rank]
+            self._inverse[0] -= means @ self._inverse
             self._to_weights = self._inverse / signs
         self.leverage = row_squares(self.span)
+        self.fitted_alone = self.leverage > 1 - 1e-10
 
     def remove(self, block: Floats) -> tuple[Floats, Floats]:
         """Split an (n, c) block, which is overwritten, into (m, c) reduced rows and F⁺·block."""

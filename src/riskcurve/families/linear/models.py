@@ -18,6 +18,7 @@ from riskcurve.families.linear.penalty import LARGEST_ORDER, Penalty
 from riskcurve.families.model import Cost, Model, Outcome, Refitter, State, Trained, Trial
 from riskcurve.measures import FIT
 from riskcurve.measures.measure import Measure, Values
+from riskcurve.measures.rademacher import Rademacher
 from riskcurve.measures.risk import risks
 from riskcurve.settings import Count, CountOrInf, NonNegative, Positive, Whole, must_be
 
@@ -69,6 +70,8 @@ class PathModel(Model):
         columns = 2 * (n + held_out) * top * (shape.inputs + shape.outputs * len(sizes) / 2)
         passes = 6e-9 * (n + held_out) * (top + shape.outputs * len(sizes) * (17 if tuned else 1))
         entries = n * min(top, 2 * n) + 3 * order * n + (n + held_out) * shape.inputs
+        further = sum(each.refits for each in measures if isinstance(each, Rademacher))
+        entries += n * further * shape.outputs * (8 + 3 * min(len(sizes), 8))
         return Cost(
             passes + 3e-4 * len(sizes), (columns + n * top * order + factors) / FLOPS, 8 * entries
         )

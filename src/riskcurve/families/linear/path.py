@@ -115,13 +115,11 @@ def fit_requests(
     # Dividing by zero is how an untrustworthy fit shows itself; the scores catch it.
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         for fit in _all_fits(design, wanted, extras.loo or bool(tuned), extras.new):
-            if fit.left_out is not None:
-                # A row that the free columns fit by themselves leaves its refit undetermined.
-                fit.left_out[design.free.leverage > 1 - 1e-10] = np.nan
-                if fit.ridge in candidates.get(fit.width, ()):
-                    merit = float(np.nansum(fit.left_out[:, : design.outputs] ** 2)), -fit.ridge
-                    if fit.width not in best or merit < best[fit.width][0]:
-                        best[fit.width] = merit, fit
+            if fit.left_out is not None and fit.ridge in candidates.get(fit.width, ()):
+                left_out = fit.left_out[~design.free.fitted_alone, : design.outputs]
+                merit = float(np.nansum(left_out**2)), -fit.ridge
+                if fit.width not in best or merit < best[fit.width][0]:
+                    best[fit.width] = merit, fit
             answer(fit, fit.ridge)
         for _, fit in best.values():
             answer(fit, "loo")

@@ -11,6 +11,7 @@ from riskcurve.errors import InputError
 from riskcurve.families.linear.blas import EPSILON
 
 LARGEST_ORDER = 1000
+LEAST_GAP = 100  # between the cutoff and the least eigenvalue kept, if any is dropped
 
 
 class PenaltyMatrix:
@@ -47,6 +48,12 @@ class PenaltyMatrix:
             if np.abs(block - block.T).max() > 1e-10 or values[0] < -cutoff:
                 raise InputError("model.penalty must be symmetric and positive semi-definite")
             vectors, kept = vectors / scales[:, None], values > cutoff
+            dropped = np.count_nonzero(~kept) - np.count_nonzero(block.diagonal() == 0)
+            if dropped and values[kept].min(initial=np.inf) < LEAST_GAP * cutoff:
+                raise InputError(
+                    f"at {order} features, model.penalty is too ill-conditioned for float64 to "
+                    "tell which directions it leaves free; use a basis that is nearer orthogonal"
+                )
             self._split[order] = vectors[:, ~kept], vectors[:, kept] / np.sqrt(values[kept])
         return self._split[order]
 

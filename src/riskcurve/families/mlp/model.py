@@ -158,13 +158,13 @@ class MlpModel(Model):
             start, learner = self._begin(trial)
             (pause,) = protocol.train(learner, self._rules(), [self.epochs])
             values = _described(learner, start, pause)
+        function, failure = learner.network(pause.kept), None
         if pause.reason == "diverged":
-            raise InputError(
+            failure = (
                 f"training diverged in epoch {pause.epochs_run}; "
                 "scale the inputs or lower learning_rate"
             )
-        values["layers"] = pause.kept
-        return Trained(learner.network(pause.kept), values, network.to_arrays(pause.kept))
+        return Trained(function, values | {"layers": pause.kept}, _handed_on(start, pause), failure)
 
     def _outcomes(self, trial: Trial, limits: set[int]) -> Iterator[tuple[int, Outcome]]:
         start, learner = self._begin(trial)

@@ -1,0 +1,44 @@
+"""From a user's rows in Python to a model's inputs: the same steps for every part, and later."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from riskcurve.arrays import Floats
+from riskcurve.errors import InputError
+
+Function = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    columns: list[Any] | None = None  # of a data frame
+    basis: Sequence[Function] = ()  # each gives a constant, one value a row, or several columns
+    scaling: tuple[Floats, Floats] | None = None
+
+    @classmethod
+    def of(cls, X: Any, basis: Function | Sequence[Function] | None) -> "Inputs":
+        functions = () if basis is None else basis if isinstance(basis, Sequence) else [basis]
+        if not all(map(callable, functions)):
+            raise InputError("basis must be a function of X, or a list of them")
+        return cls(list(X.columns) if hasattr(X, "columns") else None, functions)
+
+    def __call__(self, X: Any) -> Any:
+        if self.columns and list(getattr(X, "columns", self.columns)) != self.columns:
+            raise InputError(
+                f"the columns {list(X.columns)} are not the training rows' {self.columns}"
+            )
+        if self.basis:
+            X = np.column_stack([_applied(*each, np.asarray(X)) for each in enumerate(self.basis)])
+        if self.scaling:
+            X = (np.reshape(np.asarray(X), (len(X), -1)) - self.scaling[0]) / self.scaling[1]
+        return X
+
+
+def _applied(index: int, function: Function, X: Any) -> Any:
+    values = np.asarray(function(X))
+    if values.ndim and len(values) != len(X):
+        raise InputError(f"basis function {index} gave {len(values):,} rows for X's {len(X):,}")
+    return values.reshape(len(X), -1) if values.ndim else np.full(len(X), values)
