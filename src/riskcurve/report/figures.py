@@ -63,6 +63,8 @@ def overview(study: Mapping[str, Any], curves: Sequence[Curve]) -> Figure:
             axes[0].set_title(row[0].arm, fontsize=10, parse_math=False)
             panels.add_legend(axes[-1], names, fontsize=7)
             names = {}
+    if panels.COUNTED in marks:
+        marks.pop(panels.BORNE_OUT, None)
     _legend_below(figure, names | marks)
     return figure
 

@@ -40,6 +40,7 @@ _QUANTITIES = {
 Style = dict[str, Any]
 # By label. Our own labels end in a space, so that no arm's name can displace one.
 Legend = dict[str, Style]
+BORNE_OUT, COUNTED = "interpolation threshold ", "threshold by counting (n·K) "
 TRAIN: Style = {"linestyle": "--", "linewidth": 1.0}
 _LIMIT: Style = {"linestyle": (0, (10, 2)), "linewidth": 0.7}
 _RING: Style = {"marker": "o", "markersize": 8, "fillstyle": "none", "linestyle": ""}
@@ -194,7 +195,7 @@ def mark_positions(
                 owners.setdefault((dashes, position), []).append(style["color"])
     borne_out = all(_counting_is_right(each) for each in among if each.expected_threshold)
     labels = {
-        ":": "interpolation threshold " if borne_out else "threshold by counting (n·K) ",
+        ":": BORNE_OUT if borne_out else COUNTED,
         "-.": "change of stage ",
     }
     legend = {}
