@@ -44,9 +44,10 @@ def collect(folder):
         shutil.copy(folder / name, target)
     (target / "summary.txt").write_text(f"{result}\n", "utf-8")
     for number, panels in PANELS.get(folder.name, {}).items():
-        figure = Figure(figsize=(11, 3.8), layout="constrained")
+        figure = Figure(figsize=(12, 3.6), layout="constrained")
         for ax, (arms, column) in zip(figure.subplots(1, 2), panels, strict=True):
             result.plot(ax, column, arms).set_title(", ".join(arms), fontsize=10)
+            ax.get_legend().set(loc="upper left", bbox_to_anchor=(1, 1))
         figure.savefig(target / f"figure-{number}.png", dpi=100)
 
 

@@ -76,7 +76,7 @@ class Result:
 
             ax = plt.subplots(figsize=(6, 4), layout="constrained")[1]
         entries = panels.draw_panel(ax, curves, y or panels.risk_column(curves), curves, self.study)
-        panels.add_legend(ax, entries)
+        panels.add_legend(ax, entries, fontsize=7)
         return ax
 
     def select(self, criterion: str = "validation", arm: str | None = None) -> Any:

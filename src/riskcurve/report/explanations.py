@@ -16,6 +16,7 @@ from riskcurve.report.scales import Horizontal, fit_vertical
 from riskcurve.report.terminal import position_text
 
 Panel = Callable[[Axes], None]
+_BELOW: Style = {"fontsize": 7, "loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 2}
 _STAR: Style = {"marker": "*", "markersize": 11, "linestyle": "", "color": "black"}
 
 
@@ -57,7 +58,9 @@ def measure_panels(curve: Curve) -> Iterator[Panel]:
 
 def draw_bounds(ax: Axes, curve: Curve) -> None:
     kind, loss = _bounded(curve)
-    lines = {f"test_{kind}": "test"} | {f"{name}_bound": label for name, label in BOUNDS.items()}
+    lines = {f"test_{kind}": "test"} | {
+        f"{name}_bound": f"bound: {label}" for name, label in BOUNDS.items()
+    }
     legend = _lines(ax, curve, {key: label for key, label in lines.items() if curve.has(key)})
     shown = np.concatenate([curve.centre(column) for column in lines])
     top = 1.15 * max(shown[np.isfinite(shown)].max(initial=0), 1.1)
@@ -65,7 +68,7 @@ def draw_bounds(ax: Axes, curve: Curve) -> None:
     ax.axhspan(1, top, color=GREY, alpha=0.12, linewidth=0)
     ax.text(0.02, 0.98, "vacuous: no loss is above 1", va="top", fontsize=8, transform=ax.transAxes)
     panels.finish_axes(ax, curve.axis, loss)
-    panels.add_legend(ax, legend, fontsize=7, loc="upper center", bbox_to_anchor=(0.5, -0.2))
+    panels.add_legend(ax, legend, **_BELOW)
 
 
 def _bounded(curve: Curve) -> tuple[str, str]:
@@ -87,7 +90,7 @@ def _draw_lines(ax: Axes, curve: Curve, quantity: str, lines: Mapping[str, str])
     else:
         ax.set_ylim(bottom=0)
     panels.finish_axes(ax, curve.axis, quantity)
-    panels.add_legend(ax, legend, fontsize=7)
+    panels.add_legend(ax, legend, **_BELOW)
 
 
 def _lines(ax: Axes, curve: Curve, lines: Mapping[str, str]) -> Legend:
@@ -106,10 +109,10 @@ def _draw_fitted(ax: Axes, curve: Curve) -> None:
     column = curve.risk("validation" if curve.has("validation_mse") else "test")
     risks, threshold = np.nan_to_num(curve.centre(column), nan=np.inf), curve.expected_threshold
     below = [index for index in drawings if curve.positions[index] < (threshold or np.inf)]
-    sides = {"best below the threshold": below, "best from it on": drawings.keys() - below}
+    sides = {"best before": below, "best after": drawings.keys() - below}
     chosen = {min(side, key=risks.__getitem__): name for name, side in sides.items() if side}
     if (peak := candidate_peak(curve)) is not None:
-        chosen.setdefault(curve.positions.index(peak), "the peak")
+        chosen.setdefault(curve.positions.index(peak), "peak")
     first, legend = next(iter(drawings.values())), Legend()
     seen = first["sample"][1] + (first["oracle"] or [])
     if first["oracle"]:
@@ -125,4 +128,4 @@ def _draw_fitted(ax: Axes, curve: Curve) -> None:
     room = 0.25 * (max(seen) - min(seen)) or 1
     ax.set_ylim(min(seen) - room, max(seen) + 2 * room)
     panels.finish_axes(ax, "input", "target")
-    panels.add_legend(ax, legend, fontsize=7)
+    panels.add_legend(ax, legend, **_BELOW)

@@ -38,7 +38,7 @@ def figure_files(study: Mapping[str, Any], curves: Sequence[Curve]) -> Iterator[
         yield from _saved("measures", measures(study["title"], rows[:MOST_EXPLAINED]))
     if bounded := [curve for curve in curves if curve.has("hoeffding_bound")]:
         title = f"Bounds on the true risk at δ = {study.get('delta', USUAL_DELTA):g}"
-        yield from _saved("bounds", _each_curve(title, bounded, draw_bounds, taller=0.9))
+        yield from _saved("bounds", _each_curve(title, bounded, draw_bounds, taller=0.5))
 
 
 def overview(study: Mapping[str, Any], curves: Sequence[Curve]) -> Figure:
@@ -73,7 +73,7 @@ def measures(title: str, rows: Sequence[tuple[Curve, Sequence[Panel]]]) -> Figur
     """Each curve's panels, in as few even lines of up to four as hold them."""
     most = max(len(drawn) for _, drawn in rows)
     lines = math.ceil(most / 4)
-    figure, grid = _grid(title, len(rows) * lines, math.ceil(most / lines))
+    figure, grid = _grid(title, len(rows) * lines, math.ceil(most / lines), taller=0.5)
     for (curve, drawn), axes in zip(rows, grid.reshape(len(rows), -1), strict=True):
         for draw, ax in zip(drawn, axes, strict=False):
             draw(ax)

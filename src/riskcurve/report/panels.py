@@ -147,8 +147,8 @@ def draw_line(ax: Axes, horizontal: Horizontal, curve: Curve, column: str, style
         ax.vlines(x[apart], low[apart], high[apart], color=colour, alpha=0.3, linewidth=3)
     if column == "weight_norm" and math.isinf(curve.positions[-1]) and not ax.texts:
         # For unscaled features this norm is not the limit of the others.
-        place: Style = {"xytext": (3, 7), "textcoords": "offset points", "ha": "right"}
-        ax.annotate("of the mean kernel", (x[-1], centre[-1]), fontsize=7, color=GREY, **place)
+        place: Style = {"xytext": (4, -24), "textcoords": "offset points", "ha": "right"}
+        ax.annotate("of the\nmean kernel", (x[-1], centre[-1]), fontsize=7, color=GREY, **place)
 
 
 def _mark_diverged(ax: Axes, horizontal: Horizontal, curve: Curve, style: Style) -> Legend:

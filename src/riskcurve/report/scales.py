@@ -57,7 +57,7 @@ class Horizontal:
         locator = (
             LogLocator(subs=(1, 3) if dense else (1,), numticks=7)
             if self.log
-            else MaxNLocator(5, integer=self.whole)
+            else MaxNLocator(5 if self.high < 10_000 else 4, integer=self.whole)
         )
         span = (self.low, self.high if self.high > self.low else self.low + 1)
         ticks = [
