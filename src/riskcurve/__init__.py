@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from riskcurve.api import load, run, sweep
+    from riskcurve.api import audit, from_table, load, run, sweep
     from riskcurve.errors import InputError
     from riskcurve.families.linear.estimators import (
         FourierFeatures,
@@ -24,6 +24,8 @@ __all__ = [
     "Polynomial",
     "ReluFeatures",
     "Result",
+    "audit",
+    "from_table",
     "load",
     "run",
     "sweep",
@@ -31,7 +33,7 @@ __all__ = [
 
 # Names load on first use, because importing scikit-learn alone would make `--help` slow.
 _HOMES = {
-    "api": ("load", "run", "sweep"),
+    "api": ("audit", "from_table", "load", "run", "sweep"),
     "errors": ("InputError",),
     "families.linear.estimators": ("FourierFeatures", "Linear", "Polynomial", "ReluFeatures"),
     "families.mlp.estimator": ("MLP",),

@@ -3,21 +3,25 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from riskcurve.auditing.durations import Duration
 from riskcurve.data.dataset import Source
 from riskcurve.data.inputs import Function, Inputs
 from riskcurve.data.sources import IN_MEMORY, Datasets
 from riskcurve.errors import InputError
-from riskcurve.report.plan import plan_text
-from riskcurve.result import Result
+from riskcurve.report.plan import controls_text, plan_text
+from riskcurve.result import Origin, Result
 from riskcurve.runner.folder import is_ours, open_for_reading, open_for_run
 from riskcurve.runner.job import Job
 from riskcurve.runner.store import Store
 from riskcurve.study.reading import StudyLike, read_study
 from riskcurve.study.spec import Study
+
+if TYPE_CHECKING:
+    from riskcurve.auditing.audit import Audit
 
 PathLike = str | os.PathLike[str]
 
@@ -38,8 +42,58 @@ def run(
     of worker processes, by default whatever should finish first. `progress` is by default shown
     on a terminal.
     """
-    chosen = [arms] if isinstance(arms, str) else arms
-    return _run(read_study(study, overrides, chosen), Datasets(), out, jobs, progress)
+    return _run(read_study(study, overrides, arms), Datasets(), out, jobs, progress)
+
+
+def audit(
+    study: StudyLike | Result,
+    out: PathLike | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    arms: Sequence[str] | None = None,
+    jobs: int | None = None,
+    progress: bool | None = None,
+    budget: Duration | None = None,
+    remedies: bool = False,
+) -> Result:
+    """Run a study, then the controls that its curves call for, and give each a verdict.
+
+    `study` may be an earlier result. `budget` caps the controls' time, in seconds or as text such
+    as "10m", and lets them use it where their usual allowance does not decide. `remedies` also
+    tries a tuned ridge or early stopping on each peak. The rest is as in `run`.
+    """
+    from riskcurve.auditing.audit import Audit
+
+    request = Audit.of(budget, remedies)
+    if not isinstance(study, Result):
+        return _run(read_study(study, overrides, arms), Datasets(), out, jobs, progress, request)
+    earlier = study.origin()
+    table = read_study(study.study, overrides, arms)
+    return _run(table, earlier.datasets, out, jobs, progress, request, earlier)
+
+
+def from_table(
+    table: Any,
+    *,
+    size: str = "size",
+    repeat: str = "repeat",
+    risk: str = "risk",
+    arm: str | None = None,
+    title: str = "",
+    out: PathLike | None = None,
+) -> Result:
+    """The figure and the peak test for curves that were trained elsewhere. No control is run.
+
+    `table` is a data frame with a row for each fit, and the keywords name its columns. A column
+    `arm` tells several curves apart.
+    """
+    from riskcurve.auditing.tables import Columns, fill_store, read_curves
+
+    columns = Columns(size, repeat, risk, arm)
+    curves, folder = read_curves(table, columns), _folder(out)
+    with _opened(folder, {}) as store:
+        fill_store(store, curves, title, columns)
+        return _finished(store, folder, Datasets())
 
 
 def sweep(
@@ -115,14 +169,16 @@ def preview(
     overrides: Mapping[str, Any] | None = None,
     arms: Sequence[str] | None = None,
     jobs: int | None = None,
+    request: "Audit | None" = None,
 ) -> str:
-    """Check a study, and describe the work that `run` would do."""
+    """Check a study, and describe the work that `run`, or an audit, would do."""
     job = Job(read_study(study, overrides, arms), Datasets(), jobs, lasting=True)
     stored = set()
     if is_ours(out):
         with open_for_reading(out) as store:
             stored = store.stored()
-    return plan_text(job, *job.plan(stored))
+    text = plan_text(job, *job.plan(stored))
+    return text if request is None else f"{text}\n{controls_text(job, request)}"
 
 
 def load(folder: PathLike) -> Result:
@@ -133,15 +189,40 @@ def load(folder: PathLike) -> Result:
 
 
 def _run(
-    study: Study, datasets: Datasets, out: PathLike | None, jobs: int | None, progress: bool | None
+    study: Study,
+    datasets: Datasets,
+    out: PathLike | None,
+    jobs: int | None,
+    progress: bool | None,
+    request: "Audit | None" = None,
+    earlier: Origin | None = None,
 ) -> Result:
-    folder = None if out is None else Path(out).expanduser()
-    job = Job(study, datasets, jobs, lasting=folder is not None)
+    folder, shown = _folder(out), sys.stderr.isatty() if progress is None else progress
+    lasting = folder is not None or (earlier is not None and earlier.lasting)
+    job = Job(study, datasets, jobs, lasting)
+    if request:
+        request.check(job)
     if folder:
         job.plan()  # a refusal must come before the folder is made
-    with open_for_run(folder, job.data_hashes) if folder else closing(Store()) as store:
-        job.run(store, sys.stderr.isatty() if progress is None else progress)
-        result = Result(store, folder, datasets)
-        if folder:
-            result.write_report()
+    with _opened(folder, job.data_hashes) as store:
+        if earlier and not folder:
+            store.restore(earlier.snapshot)
+        job.run(store, shown)
+        if request:
+            request.run(job, store, shown)
+        return _finished(store, folder, datasets)
+
+
+def _folder(out: PathLike | None) -> Path | None:
+    return None if out is None else Path(out).expanduser()
+
+
+def _opened(folder: Path | None, data_hashes: Mapping[str, str]) -> AbstractContextManager[Store]:
+    return open_for_run(folder, data_hashes) if folder else closing(Store())
+
+
+def _finished(store: Store, folder: Path | None, datasets: Datasets) -> Result:
+    result = Result(store, folder, datasets)
+    if folder:
+        result.write_report()
     return result

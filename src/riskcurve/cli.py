@@ -2,8 +2,9 @@
 
 import sys
 import tomllib
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -27,23 +28,13 @@ app = App(
 )
 
 
-@app.command
-def run(
-    study: str,
-    /,
-    *,
-    out: Path | None = None,
-    set_: Annotated[list[str] | None, Parameter(name="--set")] = None,
-    arms: str | None = None,
-    jobs: int | None = None,
-    dry_run: bool = False,
-) -> int:
-    """Run a study, and write its results and figures.
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What `run` and `audit` share.
 
     Parameters
     ----------
-    study
-        A TOML file, or the name of a bundled study.
     out
         The output folder, by default runs/STUDY. Results already stored there are reused.
     set_
@@ -55,16 +46,73 @@ def run(
     dry_run
         Check the study and print its plan, without fitting or writing anything.
     """
-    from riskcurve import api
-    from riskcurve.study.reading import parse_assignment
 
-    overrides = dict(map(parse_assignment, set_ or ()))
-    chosen = None if arms is None else [arm.strip() for arm in arms.split(",")]
-    folder = out or Path("runs") / Path(study).stem
-    if dry_run:
-        print(api.preview(study, folder, overrides=overrides, arms=chosen, jobs=jobs))
+    out: Path | None = None
+    set_: Annotated[list[str] | None, Parameter(name="--set")] = None
+    arms: str | None = None
+    jobs: int | None = None
+    dry_run: bool = False
+
+    def keywords(self, study: str) -> dict[str, Any]:
+        from riskcurve.study.reading import parse_assignment
+
+        return {
+            "out": self.out or Path("runs") / Path(study).stem,
+            "overrides": dict(map(parse_assignment, self.set_ or ())),
+            "arms": None if self.arms is None else [arm.strip() for arm in self.arms.split(",")],
+            "jobs": self.jobs,
+        }
+
+
+DEFAULTS = Options()
+
+
+@app.command
+def run(study: str, /, *, options: Options = DEFAULTS) -> int:
+    """Run a study, and write its results and figures.
+
+    Parameters
+    ----------
+    study
+        A TOML file, or the name of a bundled study.
+    """
+    from riskcurve import api
+
+    if options.dry_run:
+        print(api.preview(study, **options.keywords(study)))
         return DONE
-    return _show(api.run(study, folder, overrides=overrides, arms=chosen, jobs=jobs, progress=True))
+    return _show(api.run(study, **options.keywords(study), progress=True))
+
+
+@app.command
+def audit(
+    study: str,
+    /,
+    *,
+    options: Options = DEFAULTS,
+    budget: str | None = None,
+    remedies: bool = False,
+) -> int:
+    """Run a study and its controls, and say whether each peak is real and what made it.
+
+    Parameters
+    ----------
+    study
+        A TOML file, or the name of a bundled study.
+    budget
+        The most time for the controls, such as 90s, 10m or 1h30m. Without it they may cost about
+        three times the study.
+    remedies
+        Also try whether a tuned ridge or early stopping removes each peak.
+    """
+    from riskcurve import api
+    from riskcurve.auditing.audit import Audit
+
+    keywords = options.keywords(study)
+    if options.dry_run:
+        print(api.preview(study, **keywords, request=Audit.of(budget, remedies)))
+        return DONE
+    return _show(api.audit(study, **keywords, progress=True, budget=budget, remedies=remedies))
 
 
 @app.command
@@ -107,6 +155,8 @@ def _show(result: "Result") -> int:
     assert result.folder is not None
     print(f"{result}\n\nFigure:  {result.folder / 'figures' / 'risk.png'}")
     print(f"Results: {result.folder / 'results.csv'}")
+    if any(curve.controls for curve in result.curves):
+        print(f"Controls: {result.folder / 'controls.csv'}, and figures/control-*.png")
     if failures := failures_text(result.curves):
         print(failures, file=sys.stderr)
     return FIT_FAILED if failures else DONE

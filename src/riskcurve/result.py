@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from riskcurve.analysis.curve import Curve, assemble_curves
+from riskcurve.analysis.curve import Curve, all_rows, assemble_curves
 from riskcurve.analysis.selection import CRITERIA, best_of
 from riskcurve.analysis.summary import summarise
 from riskcurve.data.sources import Datasets
 from riskcurve.errors import InputError, unknown
-from riskcurve.report.exports import all_rows, csv_text, learning_rows, strict_json
+from riskcurve.report.exports import control_rows, csv_text, learning_rows, strict_json
 from riskcurve.report.terminal import summary_text
-from riskcurve.runner.folder import write_file
+from riskcurve.runner.folder import open_for_reading, write_file
 from riskcurve.runner.store import Store
 from riskcurve.study.expand import expand
 from riskcurve.study.spec import Study
@@ -20,6 +20,16 @@ from riskcurve.study.spec import Study
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+
+CONTROL_FILES = "figures/control-[0-9]*-*.p[nd][gf]"
+
+
+class Origin(NamedTuple):
+    """All that further work on a result starts from."""
+
+    datasets: Datasets
+    snapshot: bytes  # of its store
+    lasting: bool  # whether its keys hold the data's content
 
 
 class Result:
@@ -31,7 +41,11 @@ class Result:
             raise InputError(f"{folder} holds no results yet")
         self.study: dict[str, Any] = layout["study"]
         self.folder = folder
-        self.curves = assemble_curves(layout, store.records(), store.failures())
+        self.curves = assemble_curves(
+            layout, store.records(), store.failures(), store.audits(layout)
+        )
+        # With no folder to open again, an audit of this result carries on from here.
+        self._snapshot = None if folder else store.snapshot()
         self._notes, self._data_hashes, self._datasets = layout["notes"], layout["data"], datasets
 
     @cached_property
@@ -49,8 +63,15 @@ class Result:
         return pd.DataFrame(learning_rows(self.curves))
 
     @cached_property
+    def controls(self) -> "pd.DataFrame":
+        """After an audit, a row for each fit of each control."""
+        import pandas as pd
+
+        return pd.DataFrame(control_rows(self.curves))
+
+    @cached_property
     def summary(self) -> dict[str, Any]:
-        """The threshold, candidate peak and selected sizes of each arm, and the claims."""
+        """The threshold, peak, selected sizes and any verdict of each arm, and the claims."""
         return summarise(self.study, self._notes, self.curves)
 
     def __repr__(self) -> str:
@@ -75,7 +96,7 @@ class Result:
             import matplotlib.pyplot as plt
 
             ax = plt.subplots(figsize=(6, 4), layout="constrained")[1]
-        entries = panels.draw_panel(ax, curves, y or panels.risk_column(curves), curves, self.study)
+        entries = panels.draw_panel(ax, curves, y or panels.shared_risk(curves), curves, self.study)
         panels.add_legend(ax, entries, fontsize=7)
         return ax
 
@@ -99,6 +120,16 @@ class Result:
             raise InputError(f"{dataset.name} has changed since this study ran; run it again")
         return refit(point, self._datasets)
 
+    def origin(self) -> Origin:
+        if "seed" not in self.study:
+            raise InputError("these curves came from a table, so there is no model to fit again")
+        snapshot = self._snapshot
+        if snapshot is None:
+            assert self.folder is not None
+            with open_for_reading(self.folder) as store:
+                snapshot = store.snapshot()
+        return Origin(self._datasets, snapshot, bool(self._data_hashes))
+
     def write_report(self) -> None:
         """Write the tables and figures of the result folder."""
         import tomlkit
@@ -115,8 +146,11 @@ class Result:
         }
         if learning := learning_rows(self.curves):
             files["learning_curves.csv"] = csv_text(learning)
+        if controls := control_rows(self.curves):
+            files["controls.csv"] = csv_text(controls)
         figures = [f"figures/{name}.{suffix}" for name in FIGURES for suffix in ("png", "pdf")]
-        for name in ("learning_curves.csv", *figures):
+        figures += [f"figures/{each.name}" for each in self.folder.glob(CONTROL_FILES)]
+        for name in {"learning_curves.csv", "controls.csv", *figures, *files}:
             if name in files:
                 write_file(self.folder / name, files[name])
             else:  # an earlier study's would pass for this one's; its records stay stored

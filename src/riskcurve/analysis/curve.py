@@ -2,8 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from riskcurve.measures import FIT, LEARNING
 Row = dict[str, Any]
 # What a diverged fit counts as, by the end of a column's name.
 _WORST = {("_mse", "_loss", "_criterion", "_bound"): np.inf, ("_error", "_clipped"): 1.0}
+_DIVERGING = ("train_mse", "test_mse", "test_loss")
+NOT_ASKED = "absent"  # the status where a control, or a user's table, leaves out a repeat
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,8 @@ class Curve:
     repeats: list[list[Row]]  # for each repeat, a row at each position
     learning: list[list[list[Row]]]  # for each repeat and position, a row at some epochs
     drawings: list[Row | None]  # for each position, the first repeat's fitted function
+    audit: Row | None = None  # the verdict and all else that an audit adds to the summary
+    controls: Sequence["Curve"] = ()  # an audit's lines; `settings` name the control and the line
 
     @property
     def name(self) -> str:
@@ -44,8 +49,7 @@ class Curve:
         return self.axis, *(self.labels or ())
 
     def risk(self, split: str) -> str:
-        """The column to judge by: the loss trained on, unless that changes along the curve."""
-        return f"{split}_mse" if self.loss in (None, "squared") else f"{split}_loss"
+        return risk_column(self.loss, split)
 
     def has(self, column: str) -> bool:
         return any(row.get(column) is not None for rows in self.repeats for row in rows)
@@ -78,12 +82,25 @@ class Curve:
             )
 
 
+def all_rows(curves: Iterable[Curve]) -> list[Row]:
+    rows = (row for curve in curves for repeat in curve.repeats for row in repeat)
+    return [row for row in rows if row["status"] != NOT_ASKED]
+
+
+def risk_column(loss: str | None, split: str) -> str:
+    """The column to judge by: the loss trained on, unless that changes along the curve."""
+    return f"{split}_mse" if loss in (None, "squared") else f"{split}_loss"
+
+
 def curve_name(arm: str, settings: Mapping[str, Any]) -> str:
     return ", ".join([arm, *(f"{key} = {value}" for key, value in settings.items())])
 
 
 def assemble_curves(
-    layout: Mapping[str, Any], records: Mapping[tuple[str, str], Row], failures: Mapping[str, str]
+    layout: Mapping[str, Any],
+    records: Mapping[tuple[str, str], Row],
+    failures: Mapping[str, str],
+    audits: Sequence[Row] = (),
 ) -> list[Curve]:
     named = dict(layout["records"])
     drawing = named.pop("fitted_curve", "")
@@ -94,10 +111,10 @@ def assemble_curves(
         found = [records[key, measure] for measure in measures if (key, measure) in records]
         values = {column: value for record in found for column, value in record.items()}
         if len(found) < len(measures):
-            status = "failed" if key in failures else "pending"
+            status = "failed" if key in failures else "pending" if key else NOT_ASKED
             values |= {"failure": failures[key]} if key in failures else {}
         else:
-            finite = all(math.isfinite(values[f"{split}_mse"]) for split in ("train", "test"))
+            finite = all(math.isfinite(values[each]) for each in _DIVERGING if each in values)
             status = "ok" if finite else "diverged"
             if not finite:  # it is wrong before and after any change, which is no stability
                 values = dict.fromkeys(values, math.nan) | found[0]
@@ -115,8 +132,9 @@ def assemble_curves(
         return records[key, LEARNING]["rows"] if (key, LEARNING) in records else []
 
     curves = []
-    for curve in layout["curves"]:
+    for curve, audit in zip_longest(layout["curves"], audits):
         steps = curve["steps"]
+        lines = {"study": {}, "records": {}, "curves": audit["controls"] if audit else []}
         repeats = range(len(steps[0]["keys"]))
         curves.append(
             Curve(
@@ -124,6 +142,8 @@ def assemble_curves(
                 repeats=[[row(curve["arm"], repeat, step) for step in steps] for repeat in repeats],
                 drawings=[records.get((step["keys"][0], drawing)) for step in steps],
                 learning=[[learning(step["keys"][repeat]) for step in steps] for repeat in repeats],
+                audit=audit and audit["found"],
+                controls=assemble_curves(lines, records, failures),
             )
         )
     return curves

@@ -13,10 +13,15 @@ def measured_threshold(curve: Curve) -> float | None:
     """The first position at which most repeats interpolate; along the training size, the last."""
     if not curve.is_capacity:
         return None
-    interpolating = np.flatnonzero(curve.centre("interpolates") >= 0.5)
-    if not len(interpolating):
-        return None
-    return curve.positions[int(interpolating[-1 if curve.axis == "train_size" else 0])]
+    index = threshold_index(curve.values("interpolates"), curve.axis)
+    return None if index is None else curve.positions[index]
+
+
+def threshold_index(interpolates: Floats, axis: str) -> int | None:
+    """From (repeats, positions) of 1, 0, or NaN for not known."""
+    yes, no = ((interpolates == value).sum(axis=0) for value in (1, 0))
+    found = np.flatnonzero(yes >= np.maximum(no, 1))
+    return int(found[-1 if axis == "train_size" else 0]) if len(found) else None
 
 
 def candidate_peak(curve: Curve) -> float | None:

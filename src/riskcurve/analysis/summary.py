@@ -8,7 +8,7 @@ import numpy as np
 
 from riskcurve.analysis.bounds import BOUNDS
 from riskcurve.analysis.claims import check_claims
-from riskcurve.analysis.curve import Curve
+from riskcurve.analysis.curve import Curve, all_rows
 from riskcurve.analysis.limits import extrapolate
 from riskcurve.analysis.peaks import candidate_peak, measured_threshold
 from riskcurve.analysis.selection import CRITERIA, selected_index
@@ -25,7 +25,7 @@ def summarise(
             arm["curves"].append({"settings": curve.settings, **found})
         else:
             arms[curve.arm] = found
-    statuses = Counter(row["status"] for curve in curves for rows in curve.repeats for row in rows)
+    statuses = Counter(row["status"] for row in all_rows(curves))
     return {
         "title": study["title"],
         "notes": list(notes),
@@ -65,7 +65,7 @@ def describe(curve: Curve, study: Mapping[str, Any]) -> dict[str, Any]:
     if "extrapolation" in study:
         law = extrapolate(curve, study["extrapolation"])
         found["extrapolation"] = law and law._asdict()
-    return found
+    return found | (curve.audit or {})
 
 
 def _outcome(curve: Curve, index: int) -> dict[str, float]:

@@ -47,6 +47,13 @@ class Dataset:
         return "regression" if self.classes is None else "classification"
 
     @cached_property
+    def target_scale(self) -> float:
+        """The mean square of the targets, to which rounding errors in a risk are proportional."""
+        if self.classes is not None:
+            return 1.0
+        return float(np.square(self.parts["train"].y, dtype=float).mean()) or 1.0
+
+    @cached_property
     def fingerprint(self) -> str:
         digest = hashlib.sha256(repr((self.spare_validation, self.divisor)).encode())
         for part, rows in sorted(self.parts.items()):

@@ -5,13 +5,14 @@ from pathlib import Path
 from riskcurve.data.dataset import Dataset, Source, make_dataset
 from riskcurve.data.idx import read_idx_folder
 from riskcurve.data.inputs import Inputs
+from riskcurve.data.mnist1d import mnist1d
 from riskcurve.data.npz import read_npz
 from riskcurve.data.settings import DataSettings
 from riskcurve.data.synthetic import PROBLEMS, synthetic
 from riskcurve.errors import InputError
 
 IN_MEMORY = "<arrays>"  # stands in a study for arrays that were passed in Python
-NAMED = ("mnist", *PROBLEMS)
+NAMED = ("mnist", "mnist1d", *PROBLEMS)
 
 
 class Datasets:
@@ -37,6 +38,8 @@ class Datasets:
             raise InputError(f"data.noise is only for the sources {' and '.join(PROBLEMS)}")
         if source.lower() == "mnist":
             return read_idx_folder(Path(__file__).parent / "mnist")
+        if source.lower() == "mnist1d":
+            return mnist1d()
         if source == IN_MEMORY:
             if self._arrays is None:
                 raise InputError(

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from riskcurve.arrays import Array, Floats
 from riskcurve.data.splits import Shape, Splits
@@ -56,6 +56,7 @@ class Model(Settings):
     capacities: ClassVar[tuple[str, ...]]  # the settings whose grid may be "auto"
     usual_grids: ClassVar[dict[str, list[int]]] = {}  # where "auto" does not follow the threshold
     closed_forms: ClassVar[tuple[type[Measure], ...]] = ()
+    remedies: ClassVar[dict[str, dict[str, Any]]] = {}  # settings that may remove a peak, by name
     linear_in_targets: ClassVar = False
     columns: ClassVar[tuple[str, ...]]  # the numbers that `run` adds to every family's
     estimator: ClassVar[str]  # the scikit-learn face of the family, as "module:Class"

@@ -7,13 +7,18 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from riskcurve.analysis.curve import Curve, Row
+from riskcurve.analysis.curve import Curve, Row, all_rows
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def all_rows(curves: Iterable[Curve]) -> list[Row]:
-    return [row for curve in curves for rows in curve.repeats for row in rows]
+def control_rows(curves: Iterable[Curve]) -> list[Row]:
+    return [
+        {"arm": curve.arm, **curve.settings, **line.settings} | row
+        for curve in curves
+        for line in curve.controls
+        for row in all_rows([line])
+    ]
 
 
 def learning_rows(curves: Iterable[Curve]) -> list[Row]:

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from riskcurve.analysis.bounds import USUAL_DELTA
 from riskcurve.analysis.curve import Curve
 from riskcurve.report import panels
+from riskcurve.report.controls import TITLES, draw_control
 from riskcurve.report.explanations import Panel, draw_bounds, measure_panels
 from riskcurve.report.scales import fit_vertical
 from riskcurve.report.terminal import position_text
@@ -24,6 +25,7 @@ FIGURES = ("risk", "learning", "measures", "bounds")
 MOST_ROWS = 12
 MOST_PANELS = 9
 MOST_EXPLAINED = 6
+MOST_AUDITED = 12
 MOST_LEARNING_POSITIONS = 5
 
 
@@ -39,6 +41,10 @@ def figure_files(study: Mapping[str, Any], curves: Sequence[Curve]) -> Iterator[
     if bounded := [curve for curve in curves if curve.has("hoeffding_bound")]:
         title = f"Bounds on the true risk at δ = {study.get('delta', USUAL_DELTA):g}"
         yield from _saved("bounds", _each_curve(title, bounded, draw_bounds, taller=0.5))
+    audited = [(number, curve) for number, curve in enumerate(curves, 1) if curve.controls]
+    for number, curve in audited[:MOST_AUDITED]:
+        for control in dict.fromkeys(line.settings["control"] for line in curve.controls):
+            yield from _saved(f"control-{number}-{control}", _control(curve, control))
 
 
 def overview(study: Mapping[str, Any], curves: Sequence[Curve]) -> Figure:
@@ -52,7 +58,7 @@ def overview(study: Mapping[str, Any], curves: Sequence[Curve]) -> Figure:
     figure, grid = _grid(study["title"], len(rows), 1 + len(others))
     names, marks = panels.Legend(), panels.Legend()
     for row, axes in zip(rows, grid, strict=True):
-        for column, ax in zip([panels.risk_column(row), *others], axes, strict=True):
+        for column, ax in zip([panels.shared_risk(row), *others], axes, strict=True):
             if column in others and not any(curve.has(column) for curve in row):
                 ax.set_axis_off()
                 continue
@@ -81,6 +87,15 @@ def measures(title: str, rows: Sequence[tuple[Curve, Sequence[Panel]]]) -> Figur
             ax.remove()
         if len(rows) > 1:
             axes[0].set_title(textwrap.fill(curve.name, 40), fontsize=10, parse_math=False)
+    return figure
+
+
+def _control(curve: Curve, control: str) -> Figure:
+    lines = [line for line in curve.controls if line.settings["control"] == control]
+    figure, grid = _grid(f"{curve.name}: {TITLES[control]}", 1, 1, taller=0.3)
+    peak = curve.audit and curve.audit["peak_test"]
+    column = peak["column"] if peak else curve.risk("test")
+    _legend_below(figure, draw_control(grid[0, 0], curve, lines, column))
     return figure
 
 
@@ -132,6 +147,8 @@ def _grid(title: str, rows: int, columns: int, taller: float = 0) -> tuple[Figur
 
 
 def _legend_below(figure: Figure, legend: panels.Legend) -> None:
+    if not legend:
+        return
     longest = max((len(line) for label in legend for line in label.splitlines()), default=1)
     across = max(int(figure.get_figwidth() / (0.6 + 0.065 * longest)), 1)
     panels.add_legend(figure, legend, loc="outside lower center", ncols=across)

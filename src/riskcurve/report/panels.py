@@ -46,7 +46,7 @@ _LIMIT: Style = {"linestyle": (0, (10, 2)), "linewidth": 0.7}
 _RING: Style = {"marker": "o", "markersize": 8, "fillstyle": "none", "linestyle": ""}
 
 
-def risk_column(curves: Sequence[Curve]) -> str:
+def shared_risk(curves: Sequence[Curve]) -> str:
     """The test loss if all trained on the same one, and otherwise the mse."""
     return curves[0].risk("test") if len({curve.loss for curve in curves}) == 1 else "test_mse"
 
@@ -63,7 +63,9 @@ def draw_panel(
     A curve's colour follows its place `among` all curves, so it is the same in every panel.
     """
     horizontal, names, legend = Horizontal.of(curves), Legend(), Legend()
-    companion = column.replace("test_", "train_") if column.startswith("test_") else None
+    companion: str | None = column.replace("test_", "train_")
+    if companion == column or not any(curve.has(companion or "") for curve in curves):
+        companion = None
     places = {curve: index for index, curve in enumerate(among)}
     styles = {
         curve: line_style(places[curve], len(among), len(curve.positions)) for curve in curves
@@ -90,12 +92,13 @@ def draw_panel(
         np.concatenate([curve.centre(companion or column) for curve in curves]),
         column.endswith("_error"),
     )
-    losses = {curve.loss for curve in curves}
-    quantity = column.removeprefix("test_")
-    if quantity == "loss" and len(losses) == 1:
-        quantity = losses.pop() or quantity
-    finish_axes(ax, curves[0].axis, quantity)
+    finish_axes(ax, curves[0].axis, quantity(column, curves))
     return names | legend
+
+
+def quantity(column: str, curves: Sequence[Curve]) -> str:
+    losses, name = {curve.loss for curve in curves}, column.removeprefix("test_")
+    return (losses.pop() or name) if name == "loss" and len(losses) == 1 else name
 
 
 def finish_axes(ax: Axes, across: str, up: str) -> None:

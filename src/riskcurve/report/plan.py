@@ -1,12 +1,18 @@
 """What `--dry-run` prints."""
 
+import math
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from riskcurve.analysis.curve import curve_name
 from riskcurve.report.terminal import number, printable
 from riskcurve.runner.job import Job
+from riskcurve.runner.machine import Machine
 from riskcurve.runner.planner import Schedule, Task
+
+if TYPE_CHECKING:
+    from riskcurve.auditing.audit import Audit
 
 MOST_POSITIONS = 30
 
@@ -30,7 +36,29 @@ def plan_text(job: Job, tasks: Sequence[Task], schedule: Schedule) -> str:
         *(f"Note: {note}" for note in job.notes()),
         f"Points: {len(job.points):,}, of which {missing:,} to fit. Tasks: {len(tasks):,}.",
         f"Workers: {schedule.workers}. BLAS threads in each: {schedule.threads}. "
-        f"Roughly {timedelta(seconds=round(schedule.seconds))} "
+        f"Roughly {_clock(schedule.seconds)} "
         f"and {schedule.memory / 2**30:.1f} GiB.",
     ]
     return printable("\n".join(lines))
+
+
+def controls_text(job: Job, request: "Audit") -> str:
+    """Which controls run depends on the results, so this gives those that may, and their cap."""
+    from riskcurve.auditing.outlook import outlook
+
+    request.check(job)
+    lines, total, cores = ["Controls that the results may call for:"], 0.0, Machine.here().cores
+    for curve in job.curves:
+        controls, seconds = outlook(job, curve, request.remedies)
+        total += seconds / cores
+        name = curve_name(curve.arm, curve.settings)
+        lines += [f"{name}: up to roughly {_clock(seconds / cores)}"]
+        lines += [f"  {control}" for control in controls]
+    lines.append(f"In all up to roughly {_clock(total)}, less what is stored or shared.")
+    if request.budget is not None and math.isfinite(request.budget):
+        lines.append(f"The budget of {_clock(request.budget)} takes the place of that limit.")
+    return printable("\n".join(lines))
+
+
+def _clock(seconds: float) -> timedelta:
+    return timedelta(seconds=math.ceil(seconds))

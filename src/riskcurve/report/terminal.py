@@ -2,19 +2,20 @@
 
 import math
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from riskcurve.analysis.bounds import BOUNDS
 from riskcurve.analysis.claims import check_claims
-from riskcurve.analysis.curve import Curve
+from riskcurve.analysis.curve import Curve, all_rows
 from riskcurve.analysis.limits import LEAST_POSITIONS
 from riskcurve.analysis.summary import describe
-from riskcurve.report.exports import all_rows
 
 MOST_CURVES = 12
 MOST_FAILURES = 5
+LINE_WIDTH = 100
 
 
 def summary_text(study: Mapping[str, Any], notes: Sequence[str], curves: Sequence[Curve]) -> str:
@@ -40,11 +41,14 @@ def failures_text(curves: Sequence[Curve]) -> str:
     lines = [
         f"{curve.name}, {position_text(curve, row['position'])}, repeat {row['repeat']} failed: "
         + row["failure"]
-        for curve in curves
+        for audited in curves
+        for curve in (audited, *audited.controls)
         for row in all_rows([curve])
         if row["status"] == "failed"
     ]
-    more = [f"{len(lines) - MOST_FAILURES} more are in results.csv."] * (len(lines) > MOST_FAILURES)
+    more = [f"{len(lines) - MOST_FAILURES} more are in the CSV files."] * (
+        len(lines) > MOST_FAILURES
+    )
     return printable("\n".join(lines[:MOST_FAILURES] + more))
 
 
@@ -75,10 +79,10 @@ def _curve_text(curve: Curve, found: Mapping[str, Any]) -> str:
         counted, measured = curve.expected_threshold, found["threshold"]
         lines["threshold"] = "not reached" if measured is None else position_text(curve, measured)
         lines["threshold"] += "" if counted is None else f" (by counting: {number(counted)})"
-    lines["candidate peak"] = _scored(curve, found["peak"])
-    for criterion, position in found["selected"].items():
-        regret = found["selection"].get(criterion, {}).get("regret")
-        lines[f"{criterion} picks"] = _scored(curve, position, regret)
+    if curve.audit is None:
+        lines["candidate peak"] = _scored(curve, found["peak"])
+    for criterion, pick in found["selection"].items():
+        lines[f"{criterion} picks"] = _scored(curve, pick["position"], pick["regret"])
     if bounds := found.get("bounds"):
         listed = ", ".join(
             f"{BOUNDS[name]} " + ("vacuous" if each["vacuous"] else f"{each['value']:.3g}")
@@ -94,7 +98,17 @@ def _curve_text(curve: Curve, found: Mapping[str, Any]) -> str:
         lines["extrapolation"] = (
             f"none: it needs {LEAST_POSITIONS} positions that fall without a peak"
         )
-    return "\n".join([curve.name, *(f"  {name:<18}{text}" for name, text in lines.items())])
+    listing = [f"  {name:<18}{text}" for name, text in lines.items()]
+    if curve.audit is None:
+        return "\n".join([curve.name, *listing])
+    remedies = [each["text"] for each in found["evidence"] if each["control"] == "remedies"]
+    told = [
+        textwrap.fill(
+            text, LINE_WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+        )
+        for text in (found["explanation"], *remedies)
+    ]
+    return "\n".join([f"{curve.name}: {found['verdict']}", *told, *listing])
 
 
 def position_text(curve: Curve, position: float) -> str:

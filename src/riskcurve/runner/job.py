@@ -1,6 +1,8 @@
 """A study made ready to run: every input checked, every point keyed."""
 
-from collections.abc import Collection
+import math
+import time
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack, closing
 
 from riskcurve.data.settings import DataSettings
@@ -23,25 +25,34 @@ class Job:
         """Only `lasting` records need the data's content in their keys, which is slow to hash."""
         if jobs is not None and (isinstance(jobs, bool) or not isinstance(jobs, int) or jobs < 1):
             raise InputError(f"jobs must be a whole number from 1, not {jobs!r}")
-        self.study, self.datasets, self._jobs = study, datasets, jobs
+        self.study, self.datasets, self._jobs, self._lasting = study, datasets, jobs, lasting
         self.curves = expand(study, datasets)
-
-        def identify(data: DataSettings) -> str:
-            return datasets[data].fingerprint if lasting else repr(data.origin)
-
-        self._keys: dict[Point, str] = {}
-        for step in (step for curve in self.curves for step in curve.steps):
-            for point in step.points:
-                parent = self._keys[point.parent] if point.parent else None
-                self._keys[point] = point_key(point, identify, parent)
+        self._keys = self.keyed(
+            point for curve in self.curves for step in curve.steps for point in step.points
+        )
         self.data_hashes = {
             dataset.fingerprint: dataset.name for dataset in datasets.loaded.values() if lasting
         }
         self.points = {key: point for point, key in self._keys.items()}
 
+    def keyed(self, points: Iterable[Point]) -> dict[Point, str]:
+        """The keys of these points and of all that they start from, with parents first."""
+        keys: dict[Point, str] = {}
+        for point in points:
+            lineage = [point]
+            while (parent := lineage[-1].parent) and parent not in keys:
+                lineage.append(parent)
+            for each in reversed(lineage):
+                before = keys[each.parent] if each.parent else None
+                keys[each] = point_key(each, self._identify, before)
+        return keys
+
     def plan(self, stored: Collection[tuple[str, str]] = ()) -> tuple[list[Task], Schedule]:
         tasks = plan_tasks(self._keys, self.study.parsed_measures, stored)
-        return tasks, schedule(tasks, self._jobs, Machine.here())
+        return tasks, self.schedule(tasks)
+
+    def schedule(self, tasks: Sequence[Task]) -> Schedule:
+        return schedule(tasks, self._jobs, Machine.here())
 
     def notes(self) -> list[str]:
         notes = [note for dataset in self.datasets.loaded.values() for note in dataset.notes]
@@ -56,14 +67,35 @@ class Job:
         store.add_layout(
             make_layout(self.study, self.curves, self._keys, self.notes(), self.data_hashes)
         )
+        self.fit(tasks, planned, store, "Fitting" if progress else None)
+
+    def fit(
+        self,
+        tasks: list[Task],
+        planned: Schedule,
+        store: Store,
+        label: str | None,
+        deadline: float = math.inf,
+    ) -> bool:
+        """Store what the tasks find, under a progress bar if there is a `label` for one.
+
+        The first task to end after the deadline is the last. Returns whether all have ended.
+        """
         with ExitStack() as stack:
-            bar = None
-            if progress and planned.seconds > QUIET_SECONDS:
+            bar, left = None, len(tasks)
+            if label and planned.seconds > QUIET_SECONDS:
                 from riskcurve.runner.progress import ProgressBar
 
-                bar = stack.enter_context(ProgressBar(tasks, planned))
+                bar = stack.enter_context(ProgressBar(label, tasks, planned))
             finishing = execute(tasks, self.datasets.loaded, planned, store.states)
             for task, finished in stack.enter_context(closing(finishing)):
                 store.add(finished.outcomes)
+                left -= 1
                 if bar:
                     bar.advance(task, finished.seconds)
+                if time.monotonic() > deadline:
+                    break
+        return not left
+
+    def _identify(self, data: DataSettings) -> str:
+        return self.datasets[data].fingerprint if self._lasting else repr(data.origin)

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from riskcurve.study.expand import setting_of
-from riskcurve.study.points import PlannedCurve, Point
+from riskcurve.study.points import PlannedCurve, Point, Setup
 from riskcurve.study.spec import Study
 
 
@@ -25,25 +24,19 @@ def make_layout(
     }
 
 
+def step_layout(
+    place: Mapping[str, Any], setup: Setup, keys: Sequence[str | None]
+) -> dict[str, Any]:
+    """One position, with the key of each repeat that was asked for there."""
+    sizes = {"n_train": setup.shape.train, "n_test": setup.shape.test}
+    return {"place": place, "sizes": sizes | {"n_params": setup.setting("n_params")}, "keys": keys}
+
+
 def _curve(curve: PlannedCurve, swept: list[str], keys: Mapping[Point, str]) -> dict[str, Any]:
     steps = []
     for step in curve.steps:
-        point = step.points[0]
-        columns = {"stage": step.stage, "position": step.position}
-        columns |= {key: setting_of(key, point.data, point.shape, point.model) for key in swept}
-        columns |= step.swept
-        sizes: dict[str, float] = {"n_train": point.shape.train, "n_test": point.shape.test}
-        sizes["n_params"] = point.model.n_params(point.shape)
-        steps.append(
-            {"place": columns, "sizes": sizes, "keys": [keys[each] for each in step.points]}
-        )
-    return {
-        "arm": curve.arm,
-        "settings": curve.settings,
-        "axis": curve.axis,
-        "labels": curve.labels,
-        "is_capacity": curve.is_capacity,
-        "expected_threshold": curve.expected_threshold,
-        "loss": curve.loss,
-        "steps": steps,
-    }
+        setup = step.points[0].setup
+        place = {"stage": step.stage, "position": step.position}
+        place |= {key: setup.setting(key) for key in swept} | step.swept
+        steps.append(step_layout(place, setup, [keys[each] for each in step.points]))
+    return curve.__dict__ | {"steps": steps}

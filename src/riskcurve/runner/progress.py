@@ -14,12 +14,12 @@ from riskcurve.runner.planner import Schedule, Task
 class ProgressBar(ProgressColumn):
     """The time left starts from the schedule's estimate, which each finished task corrects."""
 
-    def __init__(self, tasks: list[Task], schedule: Schedule) -> None:
+    def __init__(self, label: str, tasks: list[Task], schedule: Schedule) -> None:
         super().__init__()
         self._schedule, self._started = schedule, time.monotonic()
         self._points, self._points_done = sum(len(task.points) for task in tasks), 0
         self._estimated = self._measured = 1e-3
-        self._display = Progress("Fitting", BarColumn(), self, console=Console(stderr=True))
+        self._display = Progress(label, BarColumn(), self, console=Console(stderr=True))
         self._bar = self._display.add_task("", total=sum(map(self._estimate, tasks)))
 
     def __enter__(self) -> "ProgressBar":

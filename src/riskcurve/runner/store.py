@@ -1,5 +1,6 @@
 """The one transactional store. Only the parent process writes to it, and it holds no pickles."""
 
+import hashlib
 import io
 import json
 import sqlite3
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from riskcurve.families.model import Outcome, State
-from riskcurve.measures import STATE
+from riskcurve.measures import FIT, STATE
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS records (
@@ -21,6 +22,7 @@ CREATE TABLE IF NOT EXISTS states (
 );
 CREATE TABLE IF NOT EXISTS failures (key TEXT PRIMARY KEY, message TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS layouts (study TEXT UNIQUE, content TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS audits (curves TEXT PRIMARY KEY, content TEXT NOT NULL);
 """
 
 
@@ -35,6 +37,13 @@ class Store:
 
     def close(self) -> None:
         self._connection.close()
+
+    def snapshot(self) -> bytes:
+        return self._connection.serialize()
+
+    def restore(self, snapshot: bytes) -> None:
+        """Become a copy, in memory, of the store that the snapshot was taken of."""
+        self._connection.deserialize(snapshot)
 
     def stored(self) -> set[tuple[str, str]]:
         query = "SELECT key, measure FROM records UNION ALL SELECT key, measure FROM states"
@@ -69,6 +78,11 @@ class Store:
         rows = self._connection.execute("SELECT key, measure, content FROM records")
         return {(key, measure): json.loads(content) for key, measure, content in rows}
 
+    def fit(self, key: str) -> dict[str, Any] | None:
+        query = "SELECT content FROM records WHERE key = ? AND measure = ?"
+        row = self._connection.execute(query, (key, FIT)).fetchone()
+        return json.loads(row[0]) if row else None
+
     def failures(self) -> dict[str, str]:
         return dict(self._connection.execute("SELECT key, message FROM failures"))
 
@@ -81,3 +95,18 @@ class Store:
         query = "SELECT content FROM layouts ORDER BY rowid DESC LIMIT 1"
         row = self._connection.execute(query).fetchone()
         return json.loads(row[0]) if row else None
+
+    def add_audits(self, layout: Mapping[str, Any], audits: list[dict[str, Any]]) -> None:
+        """One for each of the layout's curves. They stand for as long as its points do."""
+        with self._connection as connection:
+            row = _digest(layout["curves"]), json.dumps(audits)
+            connection.execute("REPLACE INTO audits VALUES (?, ?)", row)
+
+    def audits(self, layout: Mapping[str, Any]) -> list[dict[str, Any]]:
+        query = "SELECT content FROM audits WHERE curves = ?"
+        row = self._connection.execute(query, (_digest(layout["curves"]),)).fetchone()
+        return json.loads(row[0]) if row else []
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()

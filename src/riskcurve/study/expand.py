@@ -10,10 +10,9 @@ from riskcurve.data.sources import Datasets
 from riskcurve.data.splits import Shape, rows_to_train_on, split_shape
 from riskcurve.errors import InputError, unknown
 from riskcurve.families import family_named
-from riskcurve.families.model import Model
 from riskcurve.measures.measure import Measure
 from riskcurve.study.grids import auto_grid, expected_threshold
-from riskcurve.study.points import PlannedCurve, Point, Step
+from riskcurve.study.points import PlannedCurve, Point, Setup, Step, make_point
 from riskcurve.study.questions import check_questions
 from riskcurve.study.spec import Arm, Study, Table
 
@@ -28,17 +27,12 @@ class _Stage(NamedTuple):
     further: dict[str, list[Any]]
 
 
-class _Resolved(NamedTuple):
-    data: DataSettings
-    shape: Shape
-    model: Model
-
-
 class _Placed(NamedTuple):
     stage: int
+    key: str
     position: Any
     swept: Table
-    point: _Resolved
+    point: Setup
 
 
 def expand(study: Study, datasets: Datasets) -> list[PlannedCurve]:
@@ -118,7 +112,7 @@ class _Resolver:
         self.arm, self.datasets = arm, datasets
         self._data: dict[str, tuple[DataSettings, Shape]] = {}
 
-    def __call__(self, swept: Table) -> _Resolved:
+    def __call__(self, swept: Table) -> Setup:
         family = family_named(swept.get("family", self.arm.model.get("family")))
         model_keys, data_keys = family.model_fields, DataSettings.model_fields
         data, model = dict(self.arm.data), dict(self.arm.model)
@@ -130,9 +124,9 @@ class _Resolver:
         if (seen := repr(data)) not in self._data:
             settings = DataSettings.parse(data, "data")
             self._data[seen] = settings, split_shape(self.datasets[settings], settings)
-        return _Resolved(*self._data[seen], parsed)
+        return Setup(*self._data[seen], parsed)
 
-    def check(self, point: _Resolved, measures: list[Measure]) -> None:
+    def check(self, point: Setup, measures: list[Measure]) -> None:
         data, shape, model = point
         model.check(shape)
         for measure in measures:
@@ -175,10 +169,11 @@ def _curves(
             points = [resolve(fixed | {stage.axis: value}) for value in resolve.grid(stage, fixed)]
             for value, point in _ordered(points, axis):
                 phase, model = point.model.spelled_out(point.shape)
-                resolve.check(point._replace(model=model), study.parsed_measures)
+                setup = point._replace(model=model)
+                resolve.check(setup, study.parsed_measures)
                 number = numbers.setdefault((written, phase), len(numbers))
-                named = {key: setting_of(key, *point) for key in swept}
-                placed.append(_Placed(number, value, named, point._replace(model=model)))
+                named = {key: point.setting(key) for key in swept}
+                placed.append(_Placed(number, stage.axis, value, named, setup))
         labels = None
         if not all(_is_number(each.position) for each in placed):
             labels = [str(each.position) for each in placed]
@@ -204,27 +199,21 @@ def _curves(
 
 
 def _steps(placed: list[_Placed], seed: int, repeats: int) -> Iterator[Step]:
-    before: list[Point] = []
-    for stage, position, swept, (data, shape, model) in placed:
-        reuses = model.reuses and bool(before)
-        if reuses:
-            model.check_parent(before[0].model)
-            if (data, shape) != (before[0].data, before[0].shape):
-                # The parent might have trained on this point's test rows.
-                raise InputError("the data settings cannot change along a reuse chain")
-        before = [
-            Point(data, shape, model, seed, repeat, before[repeat] if reuses else None)
+    points: list[Point] = []
+    for stage, key, position, swept, setup in placed:
+        points = [
+            make_point(setup, seed, repeat, points[repeat] if points else None)
             for repeat in range(repeats)
         ]
-        yield Step(stage, position, swept, before)
+        yield Step(stage, key, position, swept, points)
 
 
-def _ordered(points: list[_Resolved], axis: str) -> list[tuple[Any, _Resolved]]:
+def _ordered(points: list[Setup], axis: str) -> list[tuple[Any, Setup]]:
     """A stage's distinct points with their values on the axis, ascending if those are numbers."""
     distinct = {
         repr((point.shape, point.model.__dict__, _unsized(point.data))): point for point in points
     }
-    valued = [(setting_of(axis, *point), point) for point in distinct.values()]
+    valued = [(point.setting(axis), point) for point in distinct.values()]
     if all(_is_number(value) for value, _ in valued):
         valued.sort(key=lambda pair: pair[0])
     return valued
@@ -232,15 +221,6 @@ def _ordered(points: list[_Resolved], axis: str) -> list[tuple[Any, _Resolved]]:
 
 def _unsized(data: DataSettings) -> Table:
     return {key: value for key, value in data.__dict__.items() if not key.endswith("_size")}
-
-
-def setting_of(key: str, data: DataSettings, shape: Shape, model: Model) -> Any:
-    """A point's value of any setting, with sizes as counts; None if it has no such setting."""
-    if key == "n_params":
-        return model.n_params(shape)
-    if key in ("train_size", "validation_size", "test_size"):
-        return getattr(shape, key.removesuffix("_size"))
-    return model.__dict__.get(key, data.__dict__.get(key))
 
 
 def _is_number(value: Any) -> bool:

@@ -22,10 +22,15 @@ def expected_threshold(model: Model, key: str, shape: Shape) -> int | None:
         return None if math.isinf(rows) else int(rows)
     if key not in model.capacities or key in model.usual_grids:
         return None
+    return size_reaching(targets, model, key, shape)
+
+
+def size_reaching(n_params: int, model: Model, key: str, shape: Shape) -> int:
+    """The least value of `key`, from 1, that gives the model at least so many parameters."""
     return 1 + bisect_left(
-        range(1, targets),
+        range(1, n_params),
         True,
-        key=lambda value: model.model_copy(update={key: value}).n_params(shape) >= targets,
+        key=lambda value: model.model_copy(update={key: value}).n_params(shape) >= n_params,
     )
 
 

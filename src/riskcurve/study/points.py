@@ -1,12 +1,29 @@
 """What a study expands into: points to fit, and the curves that arrange them."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from riskcurve import seeds
 from riskcurve.data.settings import DataSettings
 from riskcurve.data.splits import Shape
+from riskcurve.errors import InputError
 from riskcurve.families.model import Model
+
+
+class Setup(NamedTuple):
+    """The validated settings of one position on a curve."""
+
+    data: DataSettings
+    shape: Shape
+    model: Model
+
+    def setting(self, key: str) -> Any:
+        """The value of any setting, with sizes as counts; None if there is no such setting."""
+        if key == "n_params":
+            return self.model.n_params(self.shape)
+        if key in ("train_size", "validation_size", "test_size"):
+            return getattr(self.shape, key.removesuffix("_size"))
+        return self.model.__dict__.get(key, self.data.__dict__.get(key))
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +38,25 @@ class Point:
     parent: "Point | None" = field(default=None, repr=False)  # the fit that this one starts from
 
     @property
+    def setup(self) -> Setup:
+        return Setup(self.data, self.shape, self.model)
+
+    @property
     def model_seed(self) -> int:
         if self.model.random_state is None:
             return seeds.derive(self.seed, self.repeat, "model")
         return self.model.random_state + self.repeat
+
+
+def make_point(setup: Setup, seed: int, repeat: int, before: Point | None) -> Point:
+    """A point, which starts from the one `before` it on its curve if its model reuses."""
+    if before is None or not setup.model.reuses:
+        return Point(*setup, seed, repeat)
+    setup.model.check_parent(before.model)
+    if (setup.data, setup.shape) != (before.data, before.shape):
+        # The parent might have trained on this point's test rows.
+        raise InputError("the data settings cannot change along a reuse chain")
+    return Point(*setup, seed, repeat, before)
 
 
 @dataclass(frozen=True)
@@ -32,6 +64,7 @@ class Step:
     """One position on a curve, with a point for each repeat."""
 
     stage: int
+    key: str  # the setting that its stage sweeps
     position: float
     swept: dict[str, Any]  # the value of each setting that the sweep names
     points: list[Point]

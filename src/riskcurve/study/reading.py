@@ -34,7 +34,7 @@ def read_study(
     table = plain(table)  # drops what an override has set to None
     # A path typed on the command line is looked for where the user stands first.
     _resolve_paths(table, lambda source: source if os.path.exists(source) else folder / source)  # noqa: PTH110
-    return Study.from_table(table, arms)
+    return Study.from_table(table, [arms] if isinstance(arms, str) else arms)
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:

@@ -40,6 +40,7 @@ class PathModel(Model):
     ridge: NonNegative | Literal["loo"] = must_be('a number from 0, or "loo"', 0.0)
 
     closed_forms: ClassVar = CLOSED_FORMS
+    remedies: ClassVar = {"a tuned ridge": {"ridge": "loo"}}
     linear_in_targets: ClassVar = True
     columns: ClassVar = ("rank", "ridge_used")
 

@@ -58,6 +58,7 @@ class MlpModel(Model):
 
     capacities: ClassVar = ("width", "depth", "epochs")
     usual_grids: ClassVar = {"depth": [1, 2, 3, 4, 6, 8], "epochs": protocol.milestones(10_000)[1:]}
+    remedies: ClassVar = {"early stopping": {"stop": "validation"}}
     columns: ClassVar = (
         "initial_weight_norm",
         "distance_from_start",

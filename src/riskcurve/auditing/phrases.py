@@ -1,0 +1,50 @@
+"""Numbers and lists inside sentences."""
+
+import math
+from collections.abc import Sequence
+
+from riskcurve.analysis.intervals import Ratio
+
+MOST_LISTED = 6
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def size_text(position: float) -> str:
+    """Without separators, which would blur a list."""
+    return str(position) if isinstance(position, int) else f"{position:g}"
+
+
+def sizes_text(axis: str, positions: Sequence[float]) -> str:
+    if len(positions) > MOST_LISTED:
+        first, last = size_text(positions[0]), size_text(positions[-1])
+        return f"{len(positions)} sizes from {axis} = {first} to {last}"
+    return f"{axis} = {listed([size_text(each) for each in positions])}"
+
+
+def figures(value: float) -> str:
+    """Three significant figures, without an exponent below a billion."""
+    return f"{float(f'{value:.3g}'):,.0f}" if 100 <= value < 1e9 else f"{value:.3g}"
+
+
+def interval_text(ratio: Ratio, kind: str = "repeat") -> str:
+    ends = f"{figures(ratio.low)} to {figures(ratio.high)}"
+    return f"(95% interval {ends}, on {counted(ratio.repeats, kind)})"
+
+
+def change_text(drop: float) -> str:
+    """What a risk does if it was `drop` times as high before."""
+    if not math.isfinite(drop):
+        return "has no value"
+    percent = 100 * abs(1 / drop - 1)
+    return f"{'falls' if drop > 1 else 'rises'} by {figures(round(percent))}%"
+
+
+def column_text(column: str) -> str:
+    return "test error rate" if column == "test_error" else column.replace("_", " ")

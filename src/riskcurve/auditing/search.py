@@ -1,0 +1,139 @@
+"""Tests that add repeats until they decide. Their looks at the data share the 5% between them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from riskcurve.analysis.intervals import Differences, Ratio
+from riskcurve.analysis.peak_test import ALPHA, LEAST_FRESH, MARGIN, Bump, bump_at, confirm, survey
+from riskcurve.arrays import Floats
+from riskcurve.auditing.case import Case
+from riskcurve.auditing.findings import Peak
+from riskcurve.auditing.lab import UndecidedError
+from riskcurve.auditing.phrases import column_text
+from riskcurve.auditing.probe import Probe
+
+FRESH_BATCHES = (LEAST_FRESH, 8, 16, 32)
+# A peak is tried on each batch, and once in the error rate. Its absence is tried before and after.
+LOOK_ALPHA = ALPHA / (len(FRESH_BATCHES) + 1)
+COMPARISON_MULTIPLES = (1, 2, 4, 8)
+
+
+def find_peak(
+    case: Case,
+    probe: Probe,
+    positions: Sequence[float],
+    *,
+    columns: Sequence[str] | None = None,
+    thorough: bool = True,
+) -> Peak | None:
+    """A confirmed peak, or None once one is excluded in the first of `columns`.
+
+    Unless `thorough`, None only means that no candidate is left to test.
+    """
+    columns = columns or [case.loss, *["test_error"] * case.has_classes]
+    seen = case.repeats if probe is case.main else case.first_repeats
+    probe.measure(positions, range(seen))
+    tops = list(range(1, len(positions) - 1))
+    for look, batch in enumerate((*FRESH_BATCHES, 0)):
+        logs = {column: probe.logs(column, positions, seen) for column in columns}
+        _check_variety(probe, positions, logs[columns[0]])
+        candidate, doubts = survey(logs[columns[0]], tops, LOOK_ALPHA)
+        candidates = {columns[0]: candidate}
+        if not look:
+            candidates |= {each: survey(logs[each], tops, ALPHA).candidate for each in columns[1:]}
+        tops, fresh, promising = list(doubts), range(seen, seen + batch), False
+        if not (any(candidates.values()) or (thorough and doubts)):
+            return None
+        if not batch:
+            break
+        for column, bump in candidates.items():
+            if bump is None:
+                continue
+            confirmed, height = _try(probe, positions, column, bump, fresh, LOOK_ALPHA, MARGIN)
+            if confirmed:
+                left, top, right = (positions[index] for index in bump.indices)
+                shown = _columns_that_show(probe, positions, logs, column, bump, fresh)
+                return Peak(left, top, right, column, height, shown)
+            promising |= column == columns[0] and height.ratio > np.exp(
+                max(bump.height / 2, MARGIN)
+            )
+        if thorough and not promising:
+            unclear = {*doubts, *(index for side in doubts.values() for index in side)}
+            probe.measure([positions[index] for index in unclear], fresh)
+        seen = fresh.stop
+    raise UndecidedError(
+        f"up to {seen} repeats neither confirm nor exclude a peak in the "
+        f"{column_text(columns[0])} at {case.at(*(positions[top] for top in tops))}; "
+        f"--set repeats={4 * seen}, or a larger test set, would narrow it down"
+    )
+
+
+class Comparison(NamedTuple):
+    higher: bool | None  # None if the most repeats did not tell
+    ratio: Ratio
+
+
+def compare(
+    case: Case,
+    high: tuple[Probe, float],
+    low: tuple[Probe, float],
+    margin: float = MARGIN,
+    column: str | None = None,
+) -> Comparison:
+    """Whether one risk is surely above another, and by about `margin` in its logarithm or more."""
+    for multiple in COMPARISON_MULTIPLES:
+        repeats, logs = multiple * case.first_repeats, []
+        for probe, _ in (high, low):  # two sizes of one line share their work
+            probe.measure([at for each, at in (high, low) if each is probe], range(repeats))
+        for probe, position in (high, low):
+            logs.append(probe.logs(column or case.loss, [position], repeats))
+        difference = Differences.of(logs[0] - logs[1])
+        least, most = difference.bounds(ALPHA / len(COMPARISON_MULTIPLES))
+        ratio = Ratio.least_of(difference)
+        if (higher := least[0] > 0 and difference.centre[0] > margin) or most[0] < margin:
+            return Comparison(bool(higher), ratio)
+    return Comparison(None, ratio)
+
+
+def _try(
+    probe: Probe,
+    positions: Sequence[float],
+    column: str,
+    bump: Bump,
+    fresh: range,
+    alpha: float,
+    least: float,
+) -> tuple[bool, Ratio]:
+    probe.measure([positions[index] for index in bump.indices], fresh)
+    return confirm(probe.logs(column, positions, fresh.stop)[fresh.start :], bump, alpha, least)
+
+
+def _columns_that_show(
+    probe: Probe,
+    positions: Sequence[float],
+    earlier: dict[str, Floats],
+    confirmed: str,
+    bump: Bump,
+    fresh: range,
+) -> list[str]:
+    """Another column has feet of its own, and any height will do: error rates move little."""
+    shown = []
+    for column, logs in earlier.items():
+        own = bump_at(logs, bump.indices[1])
+        if column == confirmed or (
+            own.height > 0 and _try(probe, positions, column, own, fresh, ALPHA, 0)[0]
+        ):
+            shown.append("error" if column == "test_error" else "loss")
+    return shown
+
+
+def _check_variety(probe: Probe, positions: Sequence[float], logs: Floats) -> None:
+    tried = np.isfinite(probe.values("test_mse", positions, len(logs))).any(axis=1).sum()
+    distinct = np.isfinite(logs).any(axis=1).sum()
+    if distinct == 1 < tried and np.nanmax(logs) > np.nanmin(logs):
+        raise UndecidedError(
+            "the repeats are identical and count as one, so there is no noise to test against; "
+            "a data.train_size below the number of training rows would give each its own sample"
+        )
