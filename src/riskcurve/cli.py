@@ -100,8 +100,7 @@ def audit(
     study
         A TOML file, or the name of a bundled study.
     budget
-        The most time for the controls, such as 90s, 10m or 1h30m. Without it they may cost about
-        three times the study.
+        The most time for the controls, such as 90s or 10m; by default about 3 times the study.
     remedies
         Also try whether a tuned ridge or early stopping removes each peak.
     """
@@ -153,8 +152,8 @@ def _show(result: "Result") -> int:
     from riskcurve.report.terminal import failures_text
 
     assert result.folder is not None
-    print(f"{result}\n\nFigure:  {result.folder / 'figures' / 'risk.png'}")
-    print(f"Results: {result.folder / 'results.csv'}")
+    print(f"{result}\n\nFigure:   {result.folder / 'figures' / 'risk.png'}")
+    print(f"Results:  {result.folder / 'results.csv'}")
     if any(curve.controls for curve in result.curves):
         print(f"Controls: {result.folder / 'controls.csv'}, and figures/control-*.png")
     if failures := failures_text(result.curves):

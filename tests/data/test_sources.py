@@ -1,4 +1,6 @@
 import gzip
+import random
+import sys
 
 import numpy as np
 import pytest
@@ -85,3 +87,17 @@ def test_a_bad_archive_names_its_fault(tmp_path, arrays, cause):
     np.savez(tmp_path / "a.npz", **arrays)
     with pytest.raises(InputError, match=cause):
         splits(tmp_path / "a.npz")
+
+
+def test_mnist1d_is_generated_without_touching_the_global_generators():
+    before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+    dataset = Datasets()[DataSettings(source="mnist1d")]
+    assert [rows.X.shape for rows in dataset.parts.values()] == [(5000, 40), (12_000, 40)]
+    assert dataset.classes.tolist() == list(range(10))
+    assert (random.getstate(), np.random.get_state()[1].tolist()) == before  # noqa: NPY002
+
+
+def test_mnist1d_names_its_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "mnist1d.data", None)
+    with pytest.raises(InputError, match=r"riskcurve\[mnist1d\]"):
+        Datasets()[DataSettings(source="mnist1d")]

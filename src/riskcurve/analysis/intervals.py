@@ -23,10 +23,10 @@ class Differences(NamedTuple):
     def of(cls, values: Floats) -> "Differences":
         """From (repeats, columns), with NaN where a repeat is missing.
 
-        One repeat is cut from each end at 8 repeats, and one more for every further 5.
+        One repeat is cut from each end at 10 repeats, and one more for every further 5.
         """
         ordered, count = np.sort(values, axis=0), np.isfinite(values).sum(axis=0)
-        cut, rank = np.maximum(count - 3, 0) // 5, np.arange(len(values))[:, None]
+        cut, rank = np.maximum(count - 5, 0) // 5, np.arange(len(values))[:, None]
         kept, present = count - 2 * cut, rank < count
         ends = np.take_along_axis(ordered, np.stack([cut, np.maximum(count - cut - 1, 0)]), axis=0)
         winsorised = np.clip(ordered, *ends)
@@ -70,7 +70,8 @@ def log_risks(risks: Floats, floor: float) -> Floats:
     """Logarithms of (repeats, positions). NaN marks no value, and a repeat that copies another."""
     logs = np.log(np.maximum(np.where(np.isfinite(risks), risks, np.nan), floor))
     for repeat, row in enumerate(logs):
-        if len(known := np.flatnonzero(np.isfinite(row))):
+        # Risks that are all at the floor agree because they are zero, not because they are copies.
+        if (risks[repeat] > floor).any() and len(known := np.flatnonzero(np.isfinite(row))):
             alike = np.flatnonzero(abs(logs[:repeat, known[0]] - row[known[0]]) < SAME_LOG_RISK)
             if (abs(logs[np.ix_(alike, known)] - row[known]) < SAME_LOG_RISK).all(axis=1).any():
                 row[:] = np.nan

@@ -13,7 +13,6 @@ from riskcurve.auditing.verdicts import judge
 from riskcurve.errors import InputError
 from riskcurve.runner.job import Job
 from riskcurve.runner.store import Store
-from riskcurve.study.points import PlannedCurve
 
 
 def check_size(sizes: int, repeats: int) -> None:
@@ -44,14 +43,15 @@ class Audit(NamedTuple):
         deadline = time.monotonic() + (math.inf if self.budget is None else self.budget)
         stored = store.stored()
 
-        def attempt(curve: PlannedCurve, limit: float) -> tuple[Case, str, list[str]]:
-            case = Case(Lab(job, store, stored, progress, deadline, curve, limit), curve)
+        def attempt(index: int, limit: float) -> tuple[Case, str, list[str]]:
+            curve, label = job.curves[index], f"Auditing curve {index + 1}" if progress else None
+            case = Case(Lab(job, store, stored, label, deadline, curve, limit), curve)
             return case, *judge(case)
 
-        judged = [attempt(curve, allowance(job, curve)) for curve in job.curves]
+        judged = [attempt(index, allowance(job, each)) for index, each in enumerate(job.curves)]
         for index, (case, _, _) in enumerate(judged):
             if self.budget is not None and case.lab.fell_short:
-                judged[index] = attempt(case.curve, math.inf)
+                judged[index] = attempt(index, math.inf)
         for case, _, _ in judged:
             if self.remedies and case.peak:
                 case.lab.allowance = math.inf

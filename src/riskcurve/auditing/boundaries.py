@@ -17,7 +17,7 @@ from riskcurve.auditing.phrases import (
     size_text,
 )
 from riskcurve.auditing.probe import Probe
-from riskcurve.auditing.search import compare
+from riskcurve.auditing.search import Comparison, compare
 
 STEPS_MOVED = 2
 
@@ -54,40 +54,54 @@ def examine(case: Case, last: float, first: float) -> tuple[bool, list[str]]:
     if max(uniform) > math.log(drop.ratio.ratio) / 2:
         text += ", so the change of rules only deepens a descent that happens anyway."
         return False, [case.note(THROUGHOUT, text, **numbers)]
-    sentences = [case.note(THROUGHOUT, f"{text}.", **numbers)]
+    dropped = case.note(THROUGHOUT, f"{text}.", **numbers)
     if (moved := _move(case, last, first)) is None:
-        return False, sentences
-    return True, [*sentences, f"{moved} {blame(case, before, after, last)}".strip()]
+        return False, []
+    return True, [dropped, f"{moved}, and {blame(case, before, after, last)}."]
 
 
 def blame(case: Case, high: Stop, low: Stop, position: float) -> str:
-    """Which of the settings in which two stages differ raises the risk at `position` by itself."""
-    differing, line = case.line.differences(high, low), case.line
-    if len(differing) == 1:
-        return case.note(TOGGLED, f"Only {differing[0]} changes.", responsible=differing)
-    base, gaps, responsible = case.throughout(low), {}, []
-    with case.aside(TOGGLED, "which setting is responsible"):
-        whole = compare(case, (case.throughout(high), position), (base, position)).ratio.ratio
-        for key in differing:
-            value = high.setup.setting(key)
-            toggled = base.line.with_settings(f"{key} = {value} alone", {key: value})
-            with case.aside(TOGGLED, f"what {key} does alone"):
-                probe = case.probe(TOGGLED, toggled)
-                gap = compare(case, (probe, position), (base, position), math.log(whole) / 2)
-                gaps[key] = gap.ratio
-                responsible += [key] * bool(gap.higher)
-        case.probe(TOGGLED, line.throughout(low)).measure([position], range(case.first_repeats))
-    if not gaps:
-        return ""
-    each = listed([f"{key} {figures(gap.ratio)}" for key, gap in gaps.items()])
-    verb = "is responsible" if len(responsible) == 1 else "are each enough"
-    who = f"{listed(responsible)} {verb}" if responsible else "none is shown to be enough alone"
-    text = (
-        f"Of the settings that change, {who}: together they multiply the risk at "
-        f"{case.at(position)} by {figures(whole)}, and alone by: {each}."
-    )
-    alone = {key: gap._asdict() for key, gap in gaps.items()}
-    return case.note(TOGGLED, text, responsible=responsible, alone=alone)
+    """A clause on which of the settings that differ raises the risk at `position` by itself."""
+    responsible = differing = case.line.differences(high, low)
+    clause = f"{differing[0]} is the one setting that changes"
+    gaps: dict[str, Comparison] = {}
+    if len(differing) > 1:
+        clause, responsible = f"it is not shown which of {listed(differing)} is responsible", []
+        with case.aside(TOGGLED, "which setting is responsible"):
+            whole, gaps = _gaps_alone(case, high, low, position)
+            responsible = [key for key, gap in gaps.items() if gap.higher]
+            if responsible:
+                verb = "is responsible" if len(responsible) == 1 else "are each enough"
+                clause = f"{listed(responsible)} {verb}"
+            elif [gap.higher for gap in gaps.values()] == [False] * len(differing):
+                clause = f"none of {listed(differing)} is enough alone"
+            if gaps:
+                each = listed(
+                    [f"{figures(gap.ratio.ratio)} for {key}" for key, gap in gaps.items()]
+                )
+                clause += (
+                    f": at {case.at(position)} the rules multiply the risk by {figures(whole)}, "
+                    f"against {each} alone"
+                )
+    alone = {key: gap.ratio._asdict() for key, gap in gaps.items()}
+    case.note(TOGGLED, f"Of the rules, {clause}.", responsible=responsible, alone=alone)
+    return clause
+
+
+def _gaps_alone(
+    case: Case, high: Stop, low: Stop, position: float
+) -> tuple[float, dict[str, Comparison]]:
+    """The whole gap, and whether half of it opens when one setting of the low rules is changed."""
+    base, gaps = case.probe(TOGGLED, case.line.throughout(low)), {}
+    whole = compare(case, (case.throughout(high), position), (base, position)).ratio.ratio
+    for key in case.line.differences(high, low):
+        value = high.setup.setting(key)
+        name = f"the same with {key} = {str(value).lower() if isinstance(value, bool) else value}"
+        with case.aside(TOGGLED, f"what {key} does alone"):
+            probe = case.probe(TOGGLED, base.line.with_settings(name, {key: value}))
+            margin = max(math.log(whole), MARGIN) / 2
+            gaps[key] = compare(case, (probe, position), (base, position), margin)
+    return whole, gaps
 
 
 def _drop(case: Case, probe: Probe, last: float, first: float, repeats: int) -> float:
@@ -97,28 +111,25 @@ def _drop(case: Case, probe: Probe, last: float, first: float, repeats: int) -> 
 
 
 def _move(case: Case, last: float, first: float) -> str | None:
-    """The sentence that the drop follows its boundary, later or else earlier, if it does."""
+    """The clause that the drop follows its boundary, later or else earlier, if it does."""
     line = case.line
     before, after = line.stops[last], line.stops[first]
     both = line.stretch(last) + line.stretch(first)
-    sizes = [each for each in both if each in line.grid or each in (last, first)]
+    sizes = [each for each in both if each in line.grid]
     here = sizes.index(last)
     for there in (min(here + STEPS_MOVED, len(sizes) - 2), max(here - STEPS_MOVED, 0)):
         if there == here:
             continue
         cut, beyond = sizes[there : there + 2]
         rules = {each: before if each <= cut else after for each in both}
-        moved = line.mapped(
-            f"the boundary after {size_text(cut)}",
-            lambda at, stop, rules=rules: line.under(rules[at], stop) if at in rules else stop,  # type: ignore[misc]
-        )
-        probe = case.probe(MOVED, moved)
+        probe = case.probe(MOVED, line.with_rules(f"the boundary after {size_text(cut)}", rules))
         probe.measure([last, first, cut, beyond], range(case.first_repeats))
         drop = compare(case, (probe, cut), (probe, beyond))
         text = f"With the boundary moved to {case.at(cut)}, "
         numbers = {"between": [cut, beyond], "drop": drop.ratio._asdict()}
         if drop.higher:
-            text += f"the drop moves there ({figures(drop.ratio.ratio)} times)."
-            return case.note(MOVED, text, **numbers)
+            text += f"the drop follows ({figures(drop.ratio.ratio)} times)"
+            case.note(MOVED, f"{text}.", **numbers)
+            return text
         case.note(MOVED, f"{text}no drop is shown there.", **numbers)
     return None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from riskcurve.analysis.intervals import Ratio
-from riskcurve.auditing.phrases import figures, interval_text, listed, size_text, sizes_text
+from riskcurve.auditing.phrases import figures, interval_text, size_text, sizes_text
 
 
 class Peak(NamedTuple):
@@ -27,8 +27,8 @@ class Peak(NamedTuple):
         where = both if len(self.shows_in) > 1 else shows[self.shows_in[0]]
         return (
             f"The {risk} peaks at {sizes_text(axis, [self.position])}, "
-            f"{figures(self.height.ratio)} times as high as the higher of "
-            f"{listed([size_text(self.left), size_text(self.right)])} "
+            f"{figures(self.height.ratio)} times as high as on either side, at "
+            f"{size_text(self.left)} and {size_text(self.right)} "
             f"{interval_text(self.height, kind)}{f'; it shows {where}' * has_classes}."
         )
 

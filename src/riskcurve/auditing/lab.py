@@ -32,13 +32,13 @@ class Lab:
         job: Job,
         store: Store,
         stored: set[tuple[str, str]],
-        progress: bool,
+        label: str | None,
         deadline: float,
         curve: PlannedCurve,
         allowance: float,
     ) -> None:
-        """All curves share `stored`, which is kept up to date."""
-        self.job, self.store, self._progress, self._deadline = job, store, progress, deadline
+        """All curves share `stored`, which is kept up to date. A `label` asks for progress bars."""
+        self.job, self.store, self._label, self._deadline = job, store, label, deadline
         keys = job.keyed(point for step in curve.steps for point in step.points)
         self._paid, self._stored, self.allowance = _records_of(keys), stored, allowance
         stored |= self._paid  # a fit of the study that failed is not tried again
@@ -56,9 +56,8 @@ class Lab:
             raise UndecidedError(f"the usual allowance of work is spent, and {what} {next_run}")
         if tasks:
             shortest = min(task.cost.seconds(planned.threads) for task in tasks)
-            label = "Auditing" if self._progress else None
             if time.monotonic() + shortest > self._deadline or not self.job.fit(
-                tasks, planned, self.store, label, self._deadline
+                tasks, planned, self.store, self._label, self._deadline
             ):
                 raise UndecidedError(f"the budget is spent, and {what} {next_run}")
         self.allowance -= cost

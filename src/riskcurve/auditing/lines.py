@@ -1,7 +1,7 @@
 """A line is a curve that can be edited, and then gives the point for any position and repeat."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -47,10 +47,10 @@ class Line:
         return self.axis == "train_size" or len(sizes) > 1
 
     def boundaries(self) -> list[tuple[float, float]]:
-        """The neighbouring positions between which the rules or the swept key change."""
+        """The study's neighbouring positions between which the rules or the swept key change."""
         return [
             (last, first)
-            for last, first in pairwise(self.positions)
+            for last, first in pairwise(sorted(self.grid))
             if (before := self.stops[last]).stage != (after := self.stops[first]).stage
             and (before.key != after.key or self.differences(before, after))
         ]
@@ -87,20 +87,22 @@ class Line:
             before = self._points[each, repeat]
         return self._points[position, repeat]
 
-    def mapped(self, name: str, change: Callable[[float, Stop], Stop]) -> "Line":
-        stops = {position: change(position, stop) for position, stop in self.stops.items()}
+    def with_rules(self, name: str, rules: Mapping[float, Stop]) -> "Line":
+        """The sizes at these positions, each trained by the rules of another stop."""
+        stops = dict(self.stops)
+        for position, other in rules.items():
+            own = stops[position]
+            sizes = {key: own.setup.setting(key) for key in (own.key, other.key)}
+            stops[position] = self.edited(other, sizes)
         return replace(self, name=name, stops=stops)
 
     def with_settings(self, name: str, settings: Mapping[str, Any]) -> "Line":
-        return self.mapped(name, lambda _, stop: self.edited(stop, settings))
-
-    def under(self, rules: Stop, stop: Stop) -> Stop:
-        """The size of `stop`, trained by the rules of another."""
-        return self.edited(rules, {key: stop.setup.setting(key) for key in (rules.key, stop.key)})
+        stops = {position: self.edited(stop, settings) for position, stop in self.stops.items()}
+        return replace(self, name=name, stops=stops)
 
     def throughout(self, rules: Stop) -> "Line":
         name = f"the rules of stage {rules.stage} throughout"
-        return self.mapped(name, lambda _, stop: self.under(rules, stop))
+        return self.with_rules(name, dict.fromkeys(self.stops, rules))
 
     def key_alone(self, rules: Stop) -> "Line":
         """One stage's key carried across a joined axis, through about the same sizes."""

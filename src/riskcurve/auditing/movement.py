@@ -6,13 +6,14 @@ from riskcurve.auditing.case import RESIZED, Case
 from riskcurve.auditing.findings import Peak
 from riskcurve.auditing.lab import UndecidedError
 from riskcurve.auditing.lines import Line
-from riskcurve.auditing.phrases import figures, interval_text
+from riskcurve.auditing.phrases import figures
 from riskcurve.auditing.probe import Probe
 from riskcurve.auditing.search import compare, find_peak
 from riskcurve.data.splits import rows_to_train_on
 from riskcurve.study.grids import size_reaching
 
 FACTORS = (0.5, 2)  # doubling is for a peak so early that half of it leaves no room
+POWERS = (0.5, 1, 1.5)  # of that factor, by which the peak may move
 
 
 def moves(case: Case, probe: Probe, peak: Peak) -> tuple[bool, str]:
@@ -33,9 +34,9 @@ def moves(case: Case, probe: Probe, peak: Peak) -> tuple[bool, str]:
         )
         if away:
             text = (
-                f"{start} the peak moves to {case.at(found.position)}, at "
-                f"{figures(found.height.ratio)} times {interval_text(found.height, 'fresh repeat')}"
-                ", so it belongs to the model and the data."
+                f"{start} the peak moves to {case.at(found.position)}, where it is "
+                f"{figures(found.height.ratio)} times as high as on either side, "
+                "so it belongs to the model and the data."
             )
             return True, case.note(RESIZED, text, **found.as_table())
         if away is None:
@@ -55,11 +56,9 @@ def _changed(case: Case, line: Line, peak: Peak) -> tuple[Probe, list[float]]:
         changed, ratio = scaled
         foot = peak.left if factor < 1 else min(peak.right, 4 * peak.position)
         window = {peak.position}
-        for position, power in ((peak.position, 0.5), (peak.position, 1), (peak.position, 1.5)):
+        for position, power in ((foot, 1), *((peak.position, each) for each in POWERS)):
             changed, added = changed.with_size(_scaled_position(line, position, ratio**power))
             window.add(added)
-        changed, added = changed.with_size(_scaled_position(line, foot, ratio))
-        window |= {added, min(added, line.positions[0])} if added < 2 else {added}
         expected = round(_scaled_position(line, peak.position, ratio))
         if min(window) < expected < max(window):
             return case.probe(RESIZED, changed), sorted(window)

@@ -65,7 +65,8 @@ def find_peak(
         seen = fresh.stop
     raise UndecidedError(
         f"up to {seen} repeats neither confirm nor exclude a peak in the "
-        f"{column_text(columns[0])} at {case.at(*(positions[top] for top in tops))}; "
+        f"{column_text(columns[0])} at {case.at(*(positions[top] for top in tops))} "
+        f"({probe.line.name}); "
         f"--set repeats={4 * seen}, or a larger test set, would narrow it down"
     )
 
@@ -132,7 +133,7 @@ def _columns_that_show(
 def _check_variety(probe: Probe, positions: Sequence[float], logs: Floats) -> None:
     tried = np.isfinite(probe.values("test_mse", positions, len(logs))).any(axis=1).sum()
     distinct = np.isfinite(logs).any(axis=1).sum()
-    if distinct == 1 < tried and np.nanmax(logs) > np.nanmin(logs):
+    if distinct == 1 < tried:
         raise UndecidedError(
             "the repeats are identical and count as one, so there is no noise to test against; "
             "a data.train_size below the number of training rows would give each its own sample"

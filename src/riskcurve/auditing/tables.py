@@ -158,6 +158,10 @@ def _pivot(rows: pd.DataFrame, arm: str) -> pd.DataFrame:
             "name the column that tells them apart as arm=..."
         )
     # Where every run has a seed of its own there is nothing to pair, and any order will do.
-    order = rows.groupby("size").cumcount() if rows.repeat.is_unique else rows.repeat.factorize()[0]
+    order = (
+        rows.groupby("size").cumcount()
+        if rows.repeat.is_unique
+        else rows.repeat.factorize(sort=True)[0]
+    )
     check_size(rows["size"].nunique(), order.max() + 1)
     return rows.assign(repeat=order).pivot(index="repeat", columns="size", values="risk")

@@ -24,8 +24,9 @@ def judge(case: Case) -> Verdict:
         InputError,
     ) as reason:  # the latter from a control that cannot be set up
         found = [each["text"] for each in case.evidence if "height" in each or "drop" in each]
-        text = case.note("undecided", f"The evidence does not decide: {reason}.")
-        return "inconclusive", [*found[:2], text]
+        question = "what made it" if case.peak else "whether there is a peak"
+        text = case.note("undecided", f"It is not settled {question}: {reason}.")
+        return "inconclusive", [*found[-2:], text]
 
 
 def _judge(case: Case) -> Verdict:
@@ -94,7 +95,7 @@ def _uniform(case: Case, position: float) -> tuple[str, Probe]:
 def _across_stages(case: Case, peak: Peak) -> tuple[str, str]:
     """A peak with a boundary inside is real if one stage shows it alone, and else made there."""
     line = case.line
-    crossed = [pair for pair in line.boundaries() if peak.left <= pair[0] < peak.right]
+    crossed = [pair for pair in line.boundaries() if peak.left < pair[1] <= peak.right]
     stages = sorted([crossed[0][0], *(first for _, first in crossed)])
     stages.sort(key=lambda position: peak.position not in line.stretch(position))
     for position in stages:
@@ -108,15 +109,15 @@ def _across_stages(case: Case, peak: Peak) -> tuple[str, str]:
             return _kind(case, probe, alone)
         case.note(control, f"With {probe.line.name} there is no peak at {case.at(*sizes)}.")
     high, low = (line.stops[position] for position in stages[:2])
-    if keys := sorted({line.stops[position].key for position in stages})[1:]:
+    if len(keys := {line.stops[position].key: None for position in sorted(stages)}) > 1:
         text = (
             f"The swept key changes after {case.at(crossed[0][0])}, and neither "
-            f"{min(high.key, low.key)} nor {keys[-1]} alone shows a peak."
+            f"{' nor '.join(keys)} alone shows a peak."
         )
         return "axis_change", case.note(KEYS, text)
-    text = f"The rules change after {case.at(crossed[0][0])}, and neither set alone shows a peak."
-    blamed = boundaries.blame(case, high, low, peak.position)
-    return "protocol_artefact", f"{case.note(THROUGHOUT, text)} {blamed}".strip()
+    text = f"The rules change after {case.at(crossed[0][0])}, and neither set alone shows a peak"
+    case.note(THROUGHOUT, f"{text}.")
+    return "protocol_artefact", f"{text}; {boundaries.blame(case, high, low, peak.position)}."
 
 
 def _beside_an_artefact(case: Case, positions: list[float]) -> list[str]:
