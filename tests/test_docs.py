@@ -29,3 +29,9 @@ def test_the_python_example_avoids_the_peak():
 def test_the_basis_example_learns_its_function():
     exec(first_example("linear.md", "python"), names := {})
     assert abs(names["prediction"][0] - 0.5) < 0.02
+
+
+def test_the_audit_example_finds_the_peak_that_its_grid_skips():
+    exec(first_example("audit.md", "python"), names := {})
+    found = names["result"].summary["arms"]["main"]
+    assert (found["verdict"], found["peak"]) == ("interpolation_peak", 99)
