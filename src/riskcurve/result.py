@@ -92,6 +92,8 @@ class Result:
         numeric = list(self.table.select_dtypes("number"))
         if y is not None and y not in numeric:
             raise InputError(unknown("column", y, numeric))
+        if y is None:
+            curves = [curve.refined() for curve in curves]
         if ax is None:
             import matplotlib.pyplot as plt
 

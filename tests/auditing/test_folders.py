@@ -48,6 +48,16 @@ def test_an_audit_keeps_its_controls_apart_and_is_never_fitted_twice(study, comm
     assert not fitted
 
 
+def test_a_plain_audit_keeps_what_a_fuller_one_found(study, fitted):
+    arms = {"arms": {"ridgeless": {}, "tuned": {"model": {"ridge": "loo"}}}}
+    plain = rc.audit(study, overrides=arms, jobs=1)
+    full = rc.audit(plain, jobs=1, budget="1h", remedies=True)
+    assert len(full.controls) > len(plain.controls)
+    fitted.clear()
+    assert rc.audit(full, jobs=1).summary == full.summary != plain.summary
+    assert not fitted
+
+
 def test_a_changed_study_drops_the_verdict_but_loses_no_control(study, command, fitted):
     command("audit", study, "--jobs", 1)
     assert "candidate peak" in command("run", study, "--set", "sweep.features=[5,20,200]")[1]

@@ -67,6 +67,26 @@ def test_missing_and_diverged_fits_are_left_out():
     assert result.summary["arms"]["main"]["peak"] == 4
 
 
+def test_a_gap_in_the_last_repeat_does_not_stop_a_confirmation():
+    assert found(table(PEAKED, 10).drop(index=47))["verdict"] == "peak"
+
+
+@pytest.mark.parametrize(
+    ("size", "value", "verdict"),
+    [(1, np.nan, "no_peak"), (16, np.inf, "no_peak"), (4, np.inf, "inconclusive")],
+)
+def test_a_size_without_results(size, value, verdict):
+    frame = table(FALLING[::-1], 10)
+    frame.loc[(frame["size"] == size) & ((frame.repeat < 7) | np.isnan(value)), "risk"] = value
+    assert found(frame)["verdict"] == verdict
+    assert "nan" not in found(frame)["explanation"]
+
+
+def test_columns_named_by_numbers():
+    frame = table(PEAKED, 6).set_axis(range(3), axis=1)
+    assert rc.from_table(frame, size=0, repeat=1, risk=2).plot().get_xlabel() == "0"
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [

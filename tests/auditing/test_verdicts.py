@@ -178,7 +178,7 @@ def test_a_real_peak_and_an_artefact_are_both_told():
 
     result = found(audited(truth, STAGES))
     assert result["verdict"] == "protocol_artefact"
-    assert "also a real peak, at size = 140" in result["explanation"]
+    assert "also a real peak at size = 140" in result["explanation"]
 
 
 def test_a_peak_made_by_a_jump_upwards_is_an_artefact():
@@ -193,12 +193,78 @@ def test_a_descent_that_starts_where_the_key_changes_is_an_axis_change():
     result = audited(lambda model, rows: 1 + min(model.size, 120) / 40 / model.copies, JOINED)
     assert (found(result)["verdict"], found(result)["peak"]) == ("axis_change", 120)
     lines = result.controls[result.controls.control == "keys_alone"].line
-    assert set(lines) == {"size alone", "copies alone"}
+    assert set(lines) == {"stage 0's size alone", "stage 1's copies alone"}
 
 
 def test_a_peak_that_one_key_shows_alone_is_no_axis_change():
     result = audited(lambda model, rows: hill(model.size * model.copies, 1.2 * rows), JOINED)
     assert found(result)["verdict"] == "interpolation_peak"
+
+
+@pytest.mark.parametrize("height", [1.6, 6])
+def test_a_real_peak_does_not_vouch_for_one_at_a_join(height):
+    def truth(model, rows):
+        return (
+            hill(model.size, rows / 2, height, 0.15) * (1 + (model.size / 80) ** 2) / model.copies
+        )
+
+    result = found(audited(truth, JOINED))
+    assert (result["verdict"], result["peak"]) == ("axis_change", 120)
+    assert "also a real peak at n_params = 50" in result["explanation"]
+
+
+def test_a_taller_peak_does_not_hide_one_from_interpolation():
+    result = found(audited(lambda model, rows: hill(model.size, 20, 3) * hill(model.size, rows)))
+    assert (result["verdict"], result["peak"]) == ("interpolation_peak", 100)
+    assert "also a real peak at size = 20" in result["explanation"]
+
+
+def test_a_narrow_peak_is_followed_to_where_counting_would_not_put_it():
+    result = audited(lambda model, rows: hill(model.size, rows + 30, 3, 0.05))
+    assert evidence(result, "size_changed")[0]["position"] == 80
+    assert found(result)["verdict"] == "interpolation_peak"
+
+
+def test_each_stage_has_controls_of_its_own():
+    def truth(model, rows):
+        if model.rule:
+            return 2 * hill(model.size, rows / 2, 2, 0.2)
+        return hill(model.size, 1.5 * rows, 2, 0.15)
+
+    result = audited(truth, [{"size": SIZES[:10], "rule": 1.0}, {"size": SIZES[10:]}])
+    assert found(result)["verdict"] == "protocol_artefact"
+    assert [each["moves"] for each in evidence(result, "size_changed")] == [True, True]
+
+
+def test_the_largest_of_several_artefacts_is_told_first():
+    stages = [
+        {"size": SIZES[6 * n : 6 * n + 6], "rule": rule} for n, rule in enumerate((5.0, 4.0, 1.0))
+    ]
+    told = found(audited(lambda model, rows: model.rule, stages))["explanation"]
+    assert told.index("at size = 120") < told.index("also a drop after size = 60")
+
+
+def test_a_noisy_peak_in_the_error_rate_alone_is_not_waved_through(labelled):
+    def script(model, rows, rng):
+        return 1 + 0.01 * rng.normal(), 0.2 * hill(model.size, rows, 1.5) * np.exp(
+            0.2 * rng.normal()
+        )
+
+    studies = [scripted_study(script, {"size": SIZES}, 5, seed, labelled) for seed in range(10)]
+    assert [found(rc.audit(each, jobs=1))["verdict"] for each in studies].count("no_peak") <= 1
+
+
+def test_a_narrow_peak_on_a_rising_curve_is_not_excluded():
+    def truth(model, rows):
+        return (model.size / 30) ** 2 * hill(model.size, rows, 3, 0.05)
+
+    assert found(audited(truth, {"size": [10, 40, 70, 250, 400]}))["peak"] == 100
+
+
+def test_controls_that_fail_are_named_as_the_cause():
+    result = audited(lambda model, rows: hill(model.size, 100) / (rows == 100))
+    assert (found(result)["verdict"], found(result)["peak"]) == ("inconclusive", 100)
+    assert "ZeroDivisionError" in found(result)["explanation"]
 
 
 @pytest.mark.parametrize(("left", "removes"), [(1, True), (2, False)])
@@ -218,6 +284,7 @@ def test_a_grid_that_skips_the_threshold_still_finds_the_peak(noisy, grid):
     assert found(result)["threshold"] == found(result)["expected_threshold"] == 59
     assert evidence(result, "remedies")[0]["at_peak"][1] < 5
     assert sorted(set(result.table.position)) == grid
+    assert 59 in result.plot().lines[0].get_xdata()
 
 
 def test_a_threshold_that_counting_misses_is_measured(noisy):

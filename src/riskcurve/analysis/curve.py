@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
@@ -17,6 +17,7 @@ Row = dict[str, Any]
 # What a diverged fit counts as, by the end of a column's name.
 _WORST = {("_mse", "_loss", "_criterion", "_bound"): np.inf, ("_error", "_clipped"): 1.0}
 _DIVERGING = ("train_mse", "test_mse", "test_loss")
+FINER_GRID = "finer_grid"
 NOT_ASKED = "absent"  # the status where a control, or a user's table, leaves out a repeat
 
 
@@ -47,6 +48,11 @@ class Curve:
     def along(self) -> tuple[str, ...]:
         """Curves that are equal in this can share a horizontal axis."""
         return self.axis, *(self.labels or ())
+
+    def refined(self) -> "Curve":
+        """With any sizes that an audit has added near the threshold, but without measures."""
+        finer = [line for line in self.controls if line.settings["control"] == FINER_GRID]
+        return replace(finer[0], settings=self.settings) if finer else self
 
     def risk(self, split: str) -> str:
         return risk_column(self.loss, split)

@@ -14,6 +14,14 @@ from riskcurve.errors import InputError
 from riskcurve.runner.job import Job
 from riskcurve.runner.store import Store
 
+STORED_ONLY = -math.inf  # a deadline that lets no new fit start
+
+
+class Judged(NamedTuple):
+    case: Case
+    verdict: str
+    sentences: list[str]
+
 
 def check_size(sizes: int, repeats: int) -> None:
     if sizes > MOST_POSITIONS or repeats > MOST_REPEATS:
@@ -36,29 +44,42 @@ class Audit(NamedTuple):
             check_size(len(curve.steps), len(curve.steps[0].points))
 
     def run(self, job: Job, store: Store, progress: bool) -> None:
-        """Every curve first gets its usual allowance.
+        """Every curve first gets its usual allowance, and a budget then goes to those short of it.
 
-        What is left of a budget goes to those that needed more, and then to the remedies.
+        What an earlier audit of these curves was asked for beyond that is read from the store.
         """
         deadline = time.monotonic() + (math.inf if self.budget is None else self.budget)
-        stored = store.stored()
-
-        def attempt(index: int, limit: float) -> tuple[Case, str, list[str]]:
-            curve, label = job.curves[index], f"Auditing curve {index + 1}" if progress else None
-            case = Case(Lab(job, store, stored, label, deadline, curve, limit), curve)
-            return case, *judge(case)
-
-        judged = [attempt(index, allowance(job, each)) for index, each in enumerate(job.curves)]
-        for index, (case, _, _) in enumerate(judged):
-            if self.budget is not None and case.lab.fell_short:
-                judged[index] = attempt(index, math.inf)
-        for case, _, _ in judged:
-            if self.remedies and case.peak:
-                case.lab.allowance = math.inf
-                try_remedies(case, case.peak)
-        layout = store.latest_layout()
+        stored, layout = store.stored(), store.latest_layout()
         assert layout is not None
-        store.add_audits(layout, [_stored(*each) for each in judged])
+        earlier: dict[str, bool] = next((each["asked"] for each in store.audits(layout)), {})
+        asked = {
+            "budget": self.budget is not None or earlier.get("budget", False),
+            "remedies": self.remedies or earlier.get("remedies", False),
+        }
+
+        def attempt(index: int, limit: float, until: float) -> Judged:
+            curve, label = job.curves[index], f"Auditing curve {index + 1}" if progress else None
+            case = Case(Lab(job, store, stored, label, until, curve, limit), curve)
+            return Judged(case, *judge(case))
+
+        def remedy(case: Case) -> None:
+            if asked["remedies"] and case.peak:
+                case.lab.allowance = math.inf
+                case.lab.deadline = deadline if self.remedies else STORED_ONLY
+                try_remedies(case, case.peak)
+
+        judged = [
+            attempt(index, allowance(job, curve), deadline)
+            for index, curve in enumerate(job.curves)
+        ]
+        for each in judged:
+            remedy(each.case)
+        for index, each in enumerate(judged):
+            if asked["budget"] and each.case.lab.fell_short:
+                until = STORED_ONLY if self.budget is None else deadline
+                judged[index] = attempt(index, math.inf, until)
+                remedy(judged[index].case)
+        store.add_audits(layout, [_stored(*each) | {"asked": asked} for each in judged])
 
 
 def _stored(case: Case, verdict: str, sentences: list[str]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import numpy as np
 from riskcurve.analysis.intervals import Differences
 from riskcurve.analysis.peak_test import MARGIN
 from riskcurve.auditing.case import MOVED, THROUGHOUT, TOGGLED, Case
+from riskcurve.auditing.findings import Finding
 from riskcurve.auditing.lines import Stop
 from riskcurve.auditing.phrases import (
     change_text,
@@ -22,26 +23,28 @@ from riskcurve.auditing.search import Comparison, compare
 STEPS_MOVED = 2
 
 
-def examine(case: Case, last: float, first: float) -> tuple[bool, list[str]]:
-    """Whether the drop from one stage's `last` size to the next's `first` is an artefact.
+def examine(case: Case, last: float, first: float) -> Finding | None:
+    """The artefact in the drop from one stage's `last` size to the next's `first`, if it is one.
 
     It is if the rules differ in risk at both sizes, neither gives half the drop by itself, and the
-    drop follows the boundary. The sentences say so, or that the rules only deepen a drop.
+    drop follows the boundary.
     """
     before, after = case.line.stops[last], case.line.stops[first]
     differing = case.line.differences(before, after)
     comparable = differing and (before.key == after.key or differing != ["family"])
     if not (comparable and _drop(case, case.main, last, first, case.repeats) > MARGIN):
-        return False, []
-    old, new = case.throughout(before), case.throughout(after)
-    if not (
-        compare(case, (old, first), (case.main, first)).higher
-        and compare(case, (case.main, last), (new, last)).higher
-        and (drop := compare(case, (case.main, last), (case.main, first))).higher
+        return None
+    old, new, main = case.throughout(before), case.throughout(after), case.main
+    for high, low in (
+        ((old, first), (main, first)),
+        ((main, last), (new, last)),
+        ((main, last), (main, first)),
     ):
-        case.note(THROUGHOUT, f"The change of rules after {case.at(last)} makes no clear drop.")
-        return False, []
-    uniform = [_drop(case, each, last, first, case.first_repeats) for each in (old, new)]
+        if not (drop := compare(case, high, low)).higher:
+            makes = "does not make" if drop.higher is False else "is not shown to make"
+            case.note(THROUGHOUT, f"The change of rules after {case.at(last)} {makes} a drop.")
+            return None
+    uniform = [_drop(case, each, last, first, drop.ratio.repeats) for each in (old, new)]
     changes = [change_text(math.exp(each)) for each in uniform]
     text = (
         f"Where the rules change, the {column_text(case.loss)} is {figures(drop.ratio.ratio)} "
@@ -49,15 +52,15 @@ def examine(case: Case, last: float, first: float) -> tuple[bool, list[str]]:
         f"with the earlier rules throughout it {changes[0]} there, and with the later ones it "
         f"{changes[1]}"
     )
-    numbers = {"between": [last, first], "drop": drop.ratio._asdict()}
-    numbers["drops_throughout"] = np.exp(uniform).tolist()
-    if max(uniform) > math.log(drop.ratio.ratio) / 2:
-        text += ", so the change of rules only deepens a descent that happens anyway."
-        return False, [case.note(THROUGHOUT, text, **numbers)]
-    dropped = case.note(THROUGHOUT, f"{text}.", **numbers)
-    if (moved := _move(case, last, first)) is None:
-        return False, []
-    return True, [dropped, f"{moved}, and {blame(case, before, after, last)}."]
+    deepens = max(uniform) > math.log(drop.ratio.ratio) / 2
+    text += ", so the change of rules only deepens a descent that happens anyway" * deepens + "."
+    numbers = {"drop": drop.ratio._asdict(), "drops_throughout": np.exp(uniform).tolist()}
+    case.note(THROUGHOUT, text, between=[last, first], deepens=deepens, **numbers)
+    if deepens or (moved := _move(case, last, first)) is None:
+        return None
+    sentences = [text, f"{moved}, and {blame(case, before, after, last)}."]
+    mention = f"a drop after {case.at(last)} that comes from a change of rules"
+    return Finding("protocol_artefact", last, sentences, mention, drop=drop.ratio.ratio)
 
 
 def blame(case: Case, high: Stop, low: Stop, position: float) -> str:
@@ -127,9 +130,10 @@ def _move(case: Case, last: float, first: float) -> str | None:
         drop = compare(case, (probe, cut), (probe, beyond))
         text = f"With the boundary moved to {case.at(cut)}, "
         numbers = {"between": [cut, beyond], "drop": drop.ratio._asdict()}
-        if drop.higher:
+        # A curve that falls anyway would drop there too, so the rules must differ there as well.
+        if drop.higher and compare(case, (probe, cut), (case.throughout(after), cut)).higher:
             text += f"the drop follows ({figures(drop.ratio.ratio)} times)"
             case.note(MOVED, f"{text}.", **numbers)
             return text
-        case.note(MOVED, f"{text}no drop is shown there.", **numbers)
+        case.note(MOVED, f"{text}the drop is not shown to follow.", **numbers)
     return None

@@ -1,19 +1,20 @@
 """One curve under audit: the lines tried, and the evidence so far."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from riskcurve.analysis.curve import risk_column
+from riskcurve.analysis.curve import FINER_GRID, risk_column
 from riskcurve.auditing.findings import Peak
 from riskcurve.auditing.lab import Lab, UndecidedError
 from riskcurve.auditing.lines import Line, Stop
-from riskcurve.auditing.phrases import column_text, sizes_text
+from riskcurve.auditing.phrases import sizes_text
 from riskcurve.auditing.probe import Probe
 from riskcurve.study.points import PlannedCurve
 
 # The controls, as the evidence, the tables and the figures name them.
-THRESHOLD, FRESH = "finer_grid", "fresh_repeats"
+THRESHOLD, FRESH = FINER_GRID, "fresh_repeats"
 THROUGHOUT, MOVED, TOGGLED = "rules_throughout", "boundary_moved", "settings_alone"
 RESIZED, KEYS, REMEDIES = "size_changed", "keys_alone", "remedies"
 
@@ -30,28 +31,34 @@ class Case:
         self.evidence: list[dict[str, Any]] = []
         self.peak: Peak | None = None
         self.threshold: float | None = None
-        self._controls: dict[str, dict[str, Probe]] = {}
+        self.uniform_control = KEYS if curve.axis == "n_params" else THROUGHOUT
+        self._probes: list[tuple[str, Probe]] = []
+        self._of_stage: dict[tuple[str, int], Probe] = {}
 
     @property
     def line(self) -> Line:
         return self.main.line
 
     def probe(self, control: str, line: Line) -> Probe:
-        """The probe of a control's line; the same one each time that it is asked for by name."""
-        probes = self._controls.setdefault(control, {})
-        return probes.setdefault(line.name, Probe(self.lab, line, self.loss))
+        self._probes.append((control, probe := Probe(self.lab, line, self.loss)))
+        return probe
 
     def throughout(self, rules: Stop) -> Probe:
-        return self.probe(THROUGHOUT, self.line.throughout(rules))
+        """One stage's rules on every size of the study."""
+        return self._shared(THROUGHOUT, rules, self.line.throughout)
+
+    def alone(self, rules: Stop) -> Probe:
+        """One stage carried along the whole axis, by its own rules and its own key."""
+        if self.uniform_control == KEYS:
+            return self._shared(KEYS, rules, self.line.key_alone)
+        return self.throughout(rules)
 
     def note(self, control: str, text: str, **numbers: Any) -> str:
         self.evidence.append({"control": control, "text": text, **numbers})
         return text
 
-    def note_peak(self, control: str, peak: Peak, line: Line) -> str:
-        risk = column_text(peak.column) + ("" if control == FRESH else f" with {line.name}")
-        text = peak.sentence(self.curve.axis, risk, self.has_classes)
-        return self.note(control, text, **peak.as_table())
+    def unsettled(self, control: str, question: str, reason: UndecidedError) -> str:
+        return self.note(control, f"It is not settled {question}: {reason}.")
 
     @contextmanager
     def aside(self, control: str, question: str) -> Iterator[None]:
@@ -59,7 +66,7 @@ class Case:
         try:
             yield
         except UndecidedError as reason:
-            self.note(control, f"It is not settled {question}: {reason}.")
+            self.unsettled(control, question, reason)
 
     def at(self, *positions: float) -> str:
         return sizes_text(self.curve.axis, positions)
@@ -72,10 +79,19 @@ class Case:
             (THRESHOLD, "the finer grid", main.steps(lambda _, each: refined and each < study)),
             (FRESH, "fresh repeats", main.steps(lambda _, repeat: repeat >= study)),
         ]
-        for control, probes in self._controls.items():
-            lines += [(control, name, each.steps(lambda *_: True)) for name, each in probes.items()]
+        names = Counter[tuple[str, str]]()
+        for control, probe in self._probes:
+            if steps := probe.steps(lambda *_: True):
+                names[control, name := probe.line.name] += 1
+                count = names[control, name]
+                lines.append((control, name + f" ({count})" * (count > 1), steps))
         return [
             self.curve.__dict__ | {"settings": {"control": control, "line": name}, "steps": steps}
             for control, name, steps in lines
             if steps
         ]
+
+    def _shared(self, control: str, rules: Stop, line: Callable[[Stop], Line]) -> Probe:
+        if (control, rules.stage) not in self._of_stage:
+            self._of_stage[control, rules.stage] = self.probe(control, line(rules))
+        return self._of_stage[control, rules.stage]

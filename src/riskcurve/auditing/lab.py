@@ -20,6 +20,10 @@ class UndecidedError(Exception):
     """The evidence does not decide. The message names the run that would."""
 
 
+class CannotRunError(UndecidedError):
+    """A control's settings are not valid together, so no amount of time would run it."""
+
+
 class Lab:
     """One curve's account.
 
@@ -38,7 +42,7 @@ class Lab:
         allowance: float,
     ) -> None:
         """All curves share `stored`, which is kept up to date. A `label` asks for progress bars."""
-        self.job, self.store, self._label, self._deadline = job, store, label, deadline
+        self.job, self.store, self._label, self.deadline = job, store, label, deadline
         keys = job.keyed(point for step in curve.steps for point in step.points)
         self._paid, self._stored, self.allowance = _records_of(keys), stored, allowance
         stored |= self._paid  # a fit of the study that failed is not tried again
@@ -56,14 +60,17 @@ class Lab:
             raise UndecidedError(f"the usual allowance of work is spent, and {what} {next_run}")
         if tasks:
             shortest = min(task.cost.seconds(planned.threads) for task in tasks)
-            if time.monotonic() + shortest > self._deadline or not self.job.fit(
-                tasks, planned, self.store, self._label, self._deadline
+            if time.monotonic() + shortest > self.deadline or not self.job.fit(
+                tasks, planned, self.store, self._label, self.deadline
             ):
                 raise UndecidedError(f"the budget is spent, and {what} {next_run}")
         self.allowance -= cost
         self._paid |= _records_of(keys)
         self._stored |= _records_of(keys)
-        return [(keys[point], self.store.fit(keys[point])) for point in points]
+        fits = [(keys[point], self.store.fit(keys[point])) for point in points]
+        if tasks and not any(values for _, values in fits):
+            raise UndecidedError(f"{what} failed: {self.store.failures()[fits[0][0]]}")
+        return fits
 
 
 def allowance(job: Job, curve: PlannedCurve) -> float:

@@ -109,7 +109,12 @@ class Line:
         stops = [self.resized(rules, each) for each in self.positions if math.isfinite(each)]
         stops += [stop for stop in self.stops.values() if stop.stage == rules.stage]
         placed = {stop.setup.setting(self.axis): stop for stop in stops}
-        return replace(self, name=f"{rules.key} alone", stops=placed, grid=frozenset(placed))
+        return replace(
+            self,
+            name=f"stage {rules.stage}'s {rules.key} alone",
+            stops=placed,
+            grid=frozenset(placed),
+        )
 
     def with_size(self, near: float) -> tuple["Line", float]:
         """This line with a stop at about `near`, by the rules of the one before; and its place."""

@@ -2,6 +2,7 @@
 
 import math
 
+from riskcurve.analysis.peak_test import MARGIN
 from riskcurve.auditing.case import RESIZED, Case
 from riskcurve.auditing.findings import Peak
 from riskcurve.auditing.lab import UndecidedError
@@ -13,6 +14,7 @@ from riskcurve.data.splits import rows_to_train_on
 from riskcurve.study.grids import size_reaching
 
 FACTORS = (0.5, 2)  # doubling is for a peak so early that half of it leaves no room
+APART = MARGIN / 2  # in log risk, between the old peak's place and the new one's
 POWERS = (0.5, 1, 1.5)  # of that factor, by which the peak may move
 
 
@@ -24,28 +26,33 @@ def moves(case: Case, probe: Probe, peak: Peak) -> tuple[bool, str]:
         )
         return False, case.note(RESIZED, text)
     changed, window = _changed(case, probe.line, peak)
-    found = find_peak(case, changed, window, columns=[peak.column])
-    start = f"With {changed.line.name}"
-    if found is not None:
-        old, new = peak.position, probe.add_size(found.position)
-        away = (
-            compare(case, (changed, new), (changed, old), 0, peak.column).higher
-            and compare(case, (probe, old), (probe, new), 0, peak.column).higher
+    start, found = (
+        f"With {changed.line.name}",
+        find_peak(case, changed, window, columns=[peak.column]),
+    )
+    if found is None:  # not where counting puts it, so look at every size up to where it was
+        window = [each for each in changed.line.positions if each <= max(window[-1], peak.right)]
+        found = find_peak(case, changed, window, columns=[peak.column])
+    if found is None:
+        text = f"{start} no peak is left at {case.at(*window)}, so it is not shown to move."
+        return False, case.note(RESIZED, text)
+    old, new = peak.position, probe.add_size(found.position)
+    away = old != new and (
+        compare(case, (changed, new), (changed, old), APART, peak.column).higher
+        and compare(case, (probe, old), (probe, new), APART, peak.column).higher
+    )
+    if away is None:
+        raise UndecidedError(
+            f"{changed.line.name} gives a peak at {case.at(new)}, too close to tell from the "
+            "first; a study with arms of very different training sizes would tell"
         )
-        if away:
-            text = (
-                f"{start} the peak moves to {case.at(found.position)}, where it is "
-                f"{figures(found.height.ratio)} times as high as on either side, "
-                "so it belongs to the model and the data."
-            )
-            return True, case.note(RESIZED, text, **found.as_table())
-        if away is None:
-            raise UndecidedError(
-                f"{changed.line.name} gives a peak at {case.at(found.position)}, too close to tell "
-                "from the first; a study with arms of very different training sizes would tell"
-            )
-    text = f"{start} the peak does not move to where interpolation would put it."
-    return False, case.note(RESIZED, text, sizes=window)
+    text = f"{start} it does not move: the peak is then at {case.at(new)}."
+    if away:
+        text = (
+            f"{start} the peak moves to {case.at(new)}, where it is {figures(found.height.ratio)} "
+            "times as high as on either side, so it belongs to the model and the data."
+        )
+    return away, case.note(RESIZED, text, moves=away, **found.as_table())
 
 
 def _changed(case: Case, line: Line, peak: Peak) -> tuple[Probe, list[float]]:

@@ -42,8 +42,10 @@ def change_text(drop: float) -> str:
     """What a risk does if it was `drop` times as high before."""
     if not math.isfinite(drop):
         return "has no value"
-    percent = 100 * abs(1 / drop - 1)
-    return f"{'falls' if drop > 1 else 'rises'} by {figures(round(percent))}%"
+    percent = round(100 * abs(1 / drop - 1))
+    return (
+        f"{'falls' if drop > 1 else 'rises'} by {figures(percent)}%" if percent else "stays level"
+    )
 
 
 def column_text(column: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from riskcurve.analysis.intervals import log_risks
 from riskcurve.analysis.peaks import ROUNDING_LEVEL
 from riskcurve.arrays import Floats
-from riskcurve.auditing.lab import Lab, UndecidedError
+from riskcurve.auditing.lab import CannotRunError, Lab
 from riskcurve.auditing.lines import Line
 from riskcurve.auditing.phrases import counted, sizes_text
 from riskcurve.errors import InputError
@@ -40,18 +40,20 @@ class Probe:
         try:
             fits = self._lab.fit([self.line.point(*cell) for cell in cells], what)
         except InputError as error:
-            raise UndecidedError(f"{what} cannot run: {error}") from None
+            raise CannotRunError(f"{what} cannot run: {error}") from None
         for (position, repeat), fit in zip(cells, fits, strict=True):
             self._fits.setdefault(position, {})[repeat] = fit
 
-    def values(self, column: str, positions: Sequence[float], repeats: int) -> Floats:
-        """The first so many repeats at these positions, with NaN for no value."""
+    def values(
+        self, column: str, positions: Sequence[float], repeats: int, missing: float = np.nan
+    ) -> Floats:
+        """The first so many repeats at these positions; `missing` stands for no finite value."""
         values = np.full((repeats, len(positions)), np.nan)
         for index, position in enumerate(positions):
             for repeat, (_, fit) in self._fits.get(position, {}).items():
                 if repeat < repeats and fit and fit.get(column) is not None:
                     values[repeat, index] = fit[column]
-        return values
+        return np.where(np.isfinite(values), values, missing)
 
     def logs(self, column: str, positions: Sequence[float], repeats: int) -> Floats:
         """Log risks, in which identical repeats count once."""

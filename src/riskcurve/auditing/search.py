@@ -7,6 +7,7 @@ import numpy as np
 
 from riskcurve.analysis.intervals import Differences, Ratio
 from riskcurve.analysis.peak_test import ALPHA, LEAST_FRESH, MARGIN, Bump, bump_at, confirm, survey
+from riskcurve.analysis.peaks import LEAST_CHANGE
 from riskcurve.arrays import Floats
 from riskcurve.auditing.case import Case
 from riskcurve.auditing.findings import Peak
@@ -15,7 +16,7 @@ from riskcurve.auditing.phrases import column_text
 from riskcurve.auditing.probe import Probe
 
 FRESH_BATCHES = (LEAST_FRESH, 8, 16, 32)
-# A peak is tried on each batch, and once in the error rate. Its absence is tried before and after.
+# Each batch has a share for the loss, and the error rate's tries together have one more.
 LOOK_ALPHA = ALPHA / (len(FRESH_BATCHES) + 1)
 COMPARISON_MULTIPLES = (1, 2, 4, 8)
 
@@ -30,43 +31,42 @@ def find_peak(
 ) -> Peak | None:
     """A confirmed peak, or None once one is excluded in the first of `columns`.
 
-    Unless `thorough`, None only means that no candidate is left to test.
+    In another column, or if not `thorough`, a candidate is dropped once fresh repeats lose it.
     """
     columns = columns or [case.loss, *["test_error"] * case.has_classes]
     seen = case.repeats if probe is case.main else case.first_repeats
     probe.measure(positions, range(seen))
-    tops = list(range(1, len(positions) - 1))
-    for look, batch in enumerate((*FRESH_BATCHES, 0)):
+    # For each column still under test, the positions that may be its peak.
+    tops = {column: list(range(1, len(positions) - 1)) for column in columns}
+    for batch in (*FRESH_BATCHES, 0):
         logs = {column: probe.logs(column, positions, seen) for column in columns}
         _check_variety(probe, positions, logs[columns[0]])
-        candidate, doubts = survey(logs[columns[0]], tops, LOOK_ALPHA)
-        candidates = {columns[0]: candidate}
-        if not look:
-            candidates |= {each: survey(logs[each], tops, ALPHA).candidate for each in columns[1:]}
-        tops, fresh, promising = list(doubts), range(seen, seen + batch), False
-        if not (any(candidates.values()) or (thorough and doubts)):
+        fresh = range(seen, seen + batch)
+        for column in list(tops):
+            leading = column == columns[0]
+            bump, doubts = survey(logs[column], tops[column], LOOK_ALPHA)
+            promising = bump is not None
+            if bump and batch:
+                alpha = LOOK_ALPHA if leading else LOOK_ALPHA / len(FRESH_BATCHES)
+                confirmed, height = _try(probe, positions, column, bump, fresh, alpha, MARGIN)
+                if confirmed:
+                    left, top, right = (positions[index] for index in bump.indices)
+                    shown = _columns_that_show(probe, positions, logs, column, bump, fresh)
+                    return Peak(left, top, right, column, height, shown)
+                promising = height.ratio > LEAST_CHANGE
+            tops[column] = list(doubts)
+            if not (promising or (thorough and leading and doubts)):
+                del tops[column]
+            elif not promising:
+                unclear = {*doubts, *(index for side in doubts.values() for index in side)}
+                probe.measure([positions[index] for index in unclear], fresh)
+        if not tops:
             return None
-        if not batch:
-            break
-        for column, bump in candidates.items():
-            if bump is None:
-                continue
-            confirmed, height = _try(probe, positions, column, bump, fresh, LOOK_ALPHA, MARGIN)
-            if confirmed:
-                left, top, right = (positions[index] for index in bump.indices)
-                shown = _columns_that_show(probe, positions, logs, column, bump, fresh)
-                return Peak(left, top, right, column, height, shown)
-            promising |= column == columns[0] and height.ratio > np.exp(
-                max(bump.height / 2, MARGIN)
-            )
-        if thorough and not promising:
-            unclear = {*doubts, *(index for side in doubts.values() for index in side)}
-            probe.measure([positions[index] for index in unclear], fresh)
         seen = fresh.stop
+    column, left_open = next(iter(tops.items()))
     raise UndecidedError(
-        f"up to {seen} repeats neither confirm nor exclude a peak in the "
-        f"{column_text(columns[0])} at {case.at(*(positions[top] for top in tops))} "
-        f"({probe.line.name}); "
+        f"up to {seen} repeats neither confirm nor exclude a peak in the {column_text(column)} at "
+        f"{case.at(*(positions[top] for top in left_open))} ({probe.line.name}); "
         f"--set repeats={4 * seen}, or a larger test set, would narrow it down"
     )
 

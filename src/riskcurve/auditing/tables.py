@@ -9,7 +9,8 @@ from riskcurve.analysis.intervals import log_risks
 from riskcurve.analysis.peak_test import ALPHA, LEAST_FRESH, confirm, survey
 from riskcurve.arrays import Floats
 from riskcurve.auditing.audit import check_size
-from riskcurve.auditing.findings import Peak, absence_sentences
+from riskcurve.auditing.findings import Peak, absence_sentences, usable_positions
+from riskcurve.auditing.lab import UndecidedError
 from riskcurve.auditing.phrases import counted, figures, sizes_text
 from riskcurve.errors import InputError, unknown
 from riskcurve.measures import FIT
@@ -52,7 +53,7 @@ def read_curves(table: Any, columns: Columns) -> dict[str, pd.DataFrame]:
 
 
 def fill_store(store: Store, curves: dict[str, pd.DataFrame], title: str, columns: Columns) -> None:
-    layouts, audits = [], []
+    layouts, audits, axis, loss = [], [], str(columns.size), str(columns.risk)
     for arm, risks in curves.items():
         positions = [int(each) if float(each).is_integer() else each for each in risks.columns]
         steps, values = [], risks.to_numpy(dtype=float)
@@ -68,17 +69,20 @@ def fill_store(store: Store, curves: dict[str, pd.DataFrame], title: str, column
             "is_capacity": False,
             "expected_threshold": None,
         }
-        layouts.append(
-            {"arm": arm, "axis": columns.size, "loss": columns.risk, **fixed, "steps": steps}
-        )
-        audits.append({"found": _test(values, positions, columns), "controls": []})
+        layouts.append({"arm": arm, "axis": axis, "loss": loss, **fixed, "steps": steps})
+        audits.append({"found": _test(values, positions, axis, loss), "controls": []})
     layout = {"study": {"title": title}, "data": {}, "records": {}, "notes": [], "curves": layouts}
     store.add_layout(layout)
     store.add_audits(layout, audits)
 
 
-def _test(risks: Floats, positions: list[float], columns: Columns) -> dict[str, Any]:
-    peak, verdict, sentences = _decide(risks, positions, columns)
+def _test(risks: Floats, positions: list[float], axis: str, risk: str) -> dict[str, Any]:
+    try:
+        peak, sentences = _decide(risks, positions, axis, risk)
+        verdict = "peak" if peak else "no_peak"
+    except UndecidedError as reason:
+        peak, verdict = None, "inconclusive"
+        sentences = [f"It is not settled whether there is a peak: {reason}."]
     sentences.append(NO_CONTROLS)
     return {
         "peak": peak and peak.position,
@@ -90,37 +94,40 @@ def _test(risks: Floats, positions: list[float], columns: Columns) -> dict[str, 
 
 
 def _decide(
-    risks: Floats, positions: list[float], columns: Columns
-) -> tuple[Peak | None, str, list[str]]:
+    risks: Floats, given: list[float], axis: str, risk: str
+) -> tuple[Peak | None, list[str]]:
     """The last five repeats, or half if that is more, test the others' candidate."""
-    axis, risk, tops = columns.size, columns.risk, range(1, len(positions) - 1)
-    logs = log_risks(risks, risks[risks > 0].min(initial=1e300) / 2)
-    logs = logs[np.isfinite(logs).any(axis=1)]
-    if not (tops and len(logs)):
-        return None, "inconclusive", ["A peak needs three sizes with results."]
+    positions, gap = usable_positions(axis, given, risks)
+    risks = np.where(np.isfinite(risks), risks, np.nan)[:, np.isin(given, positions)]
+    logs, tops = (
+        log_risks(risks, risks[risks > 0].min(initial=1e300) / 2),
+        range(1, len(positions) - 1),
+    )
+    known = np.isfinite(logs).sum(axis=1)
+    logs = logs[np.argsort(known, kind="stable")][(known == 0).sum() :]  # the fullest come last
     held_out = max(LEAST_FRESH, len(logs) // 2)
     if len(logs) > held_out and (bump := survey(logs[:-held_out], tops, ALPHA).candidate):
         confirmed, height = confirm(logs[-held_out:], bump, ALPHA)
         if confirmed:
             left, top, right = (positions[index] for index in bump.indices)
             peak = Peak(left, top, right, "test_loss", height, ["loss"])
-            return peak, "peak", [peak.sentence(axis, risk, False, "held-out repeat")]
+            return peak, [peak.sentence(axis, risk, False, "held-out repeat")]
     bump, doubts = survey(logs, tops, ALPHA)
     if not doubts:
-        centre = pd.DataFrame(np.exp(logs)).median().tolist()
-        return None, "no_peak", absence_sentences(axis, risk, positions, centre)
+        if gap:
+            raise gap
+        return None, absence_sentences(axis, risk, positions, risks)
     have = counted(len(logs), "distinct repeat")
-    more = counted(max(LEAST_FRESH + 1 - len(logs), 0) or len(logs), "more repeat")
-    if bump is None:
-        where = sizes_text(axis, [positions[top] for top in doubts])
-        text = f"With {have}, a peak cannot be excluded at {where}; more repeats would tell."
-    else:
-        text = (
-            f"A candidate at {sizes_text(axis, [positions[bump.indices[1]]])} stands "
-            f"{figures(np.exp(bump.height))} times above both sides, but {have} cannot both find "
-            f"it and confirm it on five others; add at least {more}."
+    where = sizes_text(axis, [positions[top] for top in ([bump.indices[1]] if bump else doubts)])
+    if bump and len(logs) <= held_out:
+        raise UndecidedError(
+            f"a candidate at {where} is {figures(np.exp(bump.height))} times as high as on either "
+            f"side, but {have} cannot both find it and confirm it on five others; "
+            f"add at least {counted(held_out + 1 - len(logs), 'more repeat')}"
         )
-    return None, "inconclusive", [text]
+    raise UndecidedError(
+        f"one at {where} is neither confirmed nor excluded by {have}; more repeats would tell"
+    )
 
 
 def _folded(name: object) -> str:

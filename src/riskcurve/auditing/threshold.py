@@ -42,16 +42,22 @@ def _index(case: Case) -> int | None:
 def _wanted(case: Case) -> list[float]:
     positions, counted, index = case.line.positions, case.curve.expected_threshold, _index(case)
     short = 1 if case.curve.axis == "train_size" else -1  # the side that does not interpolate
-    sizes: list[float] = []
-    if counted is not None and positions[0] < counted < positions[-1]:
-        sizes += [counted] * all(not counted / NEAR <= at <= counted * NEAR for at in positions)
-    if index is None or not 0 <= index + short < len(positions):
-        return sizes
-    low, high = sorted((positions[index], positions[index + short]))
-    # Counting is often exactly right, which two sizes show.
-    guesses = [counted, counted + short] if counted is not None else []
-    if inside := [each for each in guesses if low < each < high]:
-        return [*sizes, *inside]
-    if high > max(FINE * low, low + 1) and math.isfinite(high):
-        sizes.append(min(max(math.sqrt(low * high), low + 1), high - 1))
-    return sizes
+    if index is not None and 0 <= index + short < len(positions):
+        low, high = sorted((positions[index], positions[index + short]))
+        # Counting is often exactly right, which two sizes show.
+        guesses = [] if counted is None else [counted, counted + short]
+        if inside := [each for each in guesses if low < each < high]:
+            return list(inside)
+        if high > max(FINE * low, low + 1) and math.isfinite(high):
+            return [min(max(math.sqrt(low * high), low + 1), high - 1)]
+    # On a curve that rises anyway, a narrow peak shows only with a size close by on each side.
+    centre = counted if index is None else positions[index]
+    sizes = [centre * factor for factor in (1 / FINE, 1, FINE)] if centre else []
+    return [
+        size
+        for size, reach in zip(sizes, (FINE**-2, 1, FINE**2), strict=False)
+        if positions[0] < size < positions[-1]
+        and not any(
+            size * min(reach, 1 / NEAR) <= at <= size * max(reach, NEAR) for at in positions
+        )
+    ]

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from riskcurve.analysis.bounds import USUAL_DELTA
-from riskcurve.analysis.curve import Curve
+from riskcurve.analysis.curve import FINER_GRID, Curve
 from riskcurve.report import panels
 from riskcurve.report.controls import TITLES, draw_control
 from riskcurve.report.explanations import Panel, draw_bounds, measure_panels
@@ -31,7 +31,7 @@ MOST_LEARNING_POSITIONS = 5
 
 def figure_files(study: Mapping[str, Any], curves: Sequence[Curve]) -> Iterator[tuple[str, bytes]]:
     """The name and content of each figure file. Names never come from users' text."""
-    yield from _saved("risk", overview(study, curves))
+    yield from _saved("risk", overview(study, [curve.refined() for curve in curves]))
     if trained := [curve for curve in curves if any(curve.learning[0])]:
         figure, grey = _each_curve(study["title"], trained, _draw_learning), {"color": panels.GREY}
         _legend_below(figure, {"test": grey, "train": grey | panels.TRAIN})
@@ -95,7 +95,8 @@ def _control(curve: Curve, control: str) -> Figure:
     figure, grid = _grid(f"{curve.name}: {TITLES[control]}", 1, 1, taller=0.3)
     peak = curve.audit and curve.audit["peak_test"]
     column = peak["column"] if peak else curve.risk("test")
-    _legend_below(figure, draw_control(grid[0, 0], curve, lines, column))
+    base = curve if control == FINER_GRID else curve.refined()
+    _legend_below(figure, draw_control(grid[0, 0], base, lines, column))
     return figure
 
 
