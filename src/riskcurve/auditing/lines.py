@@ -66,7 +66,7 @@ class Line:
         """The settings, other than swept ones, in which two stops' rules differ."""
         if one.setup.model.family != other.setup.model.family:
             return ["family"]
-        keys = {**one.setup.model.__dict__, **one.setup.data.__dict__}
+        keys = {**one.setup.model.values, **other.setup.model.values, **one.setup.data.__dict__}
         return [
             key
             for key in keys
@@ -132,8 +132,18 @@ class Line:
 
     def edited(self, stop: Stop, settings: Mapping[str, Any]) -> Stop:
         data, shape, model = stop.setup
-        of_model = {key: value for key, value in settings.items() if key in model.__dict__}
-        if of_data := {key: value for key, value in settings.items() if key in data.__dict__}:
+        of_data = {
+            key: value
+            for key, value in settings.items()
+            if key in data.__dict__ and key not in model.values
+        }
+        is_open = model.model_extra is not None
+        of_model = {
+            key: value
+            for key, value in settings.items()
+            if key in model.values or (is_open and key not in of_data and value is not None)
+        }
+        if of_data:
             data = data.model_copy(update=of_data)
             shape = split_shape(self.datasets[data], data)
         return stop._replace(setup=Setup(data, shape, model.model_copy(update=of_model)))

@@ -8,22 +8,44 @@ from riskcurve.settings import Count, NonNegative, Positive, Settings, Whole, mu
 
 TaskKind = Literal["classification", "regression"]
 Fraction = Annotated[float, Field(gt=0, le=1)]
+Column = str | Count
+_COLUMN = "the name of a column, or its position from 1"
+_SPLITTING = ("train_size", "validation_size", "test_size", "label_noise", "scale", "loss_scale")
 _SIZE = "a count of rows, or a fraction of them up to 1.0"
 
 
 class DataSettings(Settings):
-    source: str = must_be('a name such as "mnist", or the path of an .npz file or an IDX folder')
+    source: str = must_be(
+        'a name such as "mnist", or the path of a table, an .npz file or a folder'
+    )
     test_source: str | None = must_be("a name or a path, like data.source", None)
     task: TaskKind | None = must_be('"classification" or "regression"', None)
     train_size: Count | Fraction | None = must_be(_SIZE, None)
     validation_size: Whole | Annotated[float, Field(ge=0, le=1)] | None = must_be(_SIZE, None)
     test_size: Count | Fraction | None = must_be(_SIZE, None)
     label_noise: Annotated[float, Field(ge=0, le=1)] = must_be("a share from 0 to 1", 0.0)
-    scale: bool = must_be("true or false", False)
+    scale: bool | None = must_be("true or false", None)
     noise: NonNegative | None = must_be("a standard deviation from 0", None)
     loss_scale: Positive | None = must_be("a positive number", None)
+    prepare: bool | None = must_be("true or false", None)
+
+    target: Column | None = must_be(_COLUMN, None)
+    drop: Column | list[Column] | None = must_be(f"{_COLUMN}, or a list of them", None)
+    keep: Column | list[Column] | None = must_be(f"{_COLUMN}, or a list of them", None)
+    categorical: Column | list[Column] | None = must_be(f"{_COLUMN}, or a list of them", None)
+    group: Column | None = must_be(_COLUMN, None)
+    order: Column | None = must_be(_COLUMN, None)
+    transpose: bool = must_be("true or false", False)
+    header: bool | None = must_be("true or false", None)
+    separator: str | None = must_be('a character such as ";", or " " for any spaces', None)
+    decimal: Literal[".", ","] | None = must_be('"." or ","', None)
+    encoding: str | None = must_be('the name of an encoding, such as "latin-1"', None)
+    sheet: Column | None = must_be("the name of a sheet, or its position from 1", None)
+
+    def __hash__(self) -> int:
+        return hash((self.source, self.train_size))  # lists of columns have no hash
 
     @property
-    def origin(self) -> tuple[str, str | None, TaskKind | None, float | None]:
+    def origin(self) -> str:
         """The settings that decide what is read, as against how it is split."""
-        return self.source, self.test_source, self.task, self.noise
+        return repr([value for key, value in self.__dict__.items() if key not in _SPLITTING])

@@ -24,6 +24,7 @@ class Shape(NamedTuple):
     inputs: int
     outputs: int
     task: TaskKind
+    input_shape: tuple[int, ...] = ()  # of one row as it was given, unless that was flat
 
 
 class Split(NamedTuple):
@@ -50,6 +51,8 @@ class Splits:
     spare: Split | None = None  # the rows that a larger training set would add
     scaling: tuple[Floats, Floats] | None = None  # the mean and spread taken off the inputs
     oracle: Callable[[Floats], Floats] | None = None  # the true function of unscaled inputs
+    input_shape: tuple[int, ...] = ()
+    input_type: str = "float64"  # NumPy's name for the type in which the inputs were given
 
     def unscale(self, X: Floats) -> Floats:
         return X if self.scaling is None else X * self.scaling[1] + self.scaling[0]
@@ -61,7 +64,15 @@ class Splits:
     def shape(self) -> Shape:
         X, Y, labels, _ = self.train
         task: TaskKind = "regression" if labels is None else "classification"
-        return Shape(len(X), len(self.validation.X), len(self.test.X), X.shape[1], Y.shape[1], task)
+        return Shape(
+            len(X),
+            len(self.validation.X),
+            len(self.test.X),
+            X.shape[1],
+            Y.shape[1],
+            task,
+            self.input_shape,
+        )
 
 
 def split_shape(dataset: Dataset, settings: DataSettings) -> Shape:

@@ -11,6 +11,9 @@ FAMILIES = {
     "fourier_features": "riskcurve.families.linear.models:FourierModel",
     "polynomial": "riskcurve.families.linear.models:PolynomialModel",
     "mlp": "riskcurve.families.mlp.model:MlpModel",
+    "sklearn": "riskcurve.families.user.sklearn:SklearnModel",
+    "function": "riskcurve.families.user.function:FunctionModel",
+    "torch": "riskcurve.families.torch.model:TorchModel",
 }
 
 

@@ -58,8 +58,25 @@ class Model(Settings):
     closed_forms: ClassVar[tuple[type[Measure], ...]] = ()
     remedies: ClassVar[dict[str, dict[str, Any]]] = {}  # settings that may remove a peak, by name
     linear_in_targets: ClassVar = False
+    counts_params: ClassVar = True  # if not, `n_params` only puts sizes in order
+    cost_is_known: ClassVar = True  # if not, the first fits show whether workers would pay
+    usual_rows: ClassVar[int | None] = None  # the most of a table's to train on by default
     columns: ClassVar[tuple[str, ...]]  # the numbers that `run` adds to every family's
     estimator: ClassVar[str]  # the scikit-learn face of the family, as "module:Class"
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Every setting, the user's own included."""
+        return self.__dict__ | self.model_extra if self.model_extra else self.__dict__
+
+    def meaning(self, digest: Callable[[Any], str]) -> dict[str, Any]:
+        """All that decides a fit, as plain data. `digest` makes that of a user's object."""
+        return self.values
+
+    @property
+    def takes_raw_rows(self) -> bool:
+        """Whether it prepares its own inputs, and so by default gets rows as they were given."""
+        return False
 
     @property
     def trained_loss(self) -> str:
@@ -91,7 +108,7 @@ class Model(Settings):
         return measure.closed_form and isinstance(measure, self.closed_forms)
 
     def all_but(self, *keys: str) -> Hashable:
-        return repr([value for key, value in self.__dict__.items() if key not in keys])
+        return repr([value for key, value in self.values.items() if key not in keys])
 
     @abstractmethod
     def batch(self) -> Hashable:

@@ -26,6 +26,7 @@ class Job:
         if jobs is not None and (isinstance(jobs, bool) or not isinstance(jobs, int) or jobs < 1):
             raise InputError(f"jobs must be a whole number from 1, not {jobs!r}")
         self.study, self.datasets, self._jobs, self._lasting = study, datasets, jobs, lasting
+        self._digests: dict[int, tuple[object, str]] = {}
         self.curves = expand(study, datasets)
         self._keys = self.keyed(
             point for curve in self.curves for step in curve.steps for point in step.points
@@ -44,7 +45,7 @@ class Job:
                 lineage.append(parent)
             for each in reversed(lineage):
                 before = keys[each.parent] if each.parent else None
-                keys[each] = point_key(each, self._identify, before)
+                keys[each] = point_key(each, self._identify, self._digest, before)
         return keys
 
     def plan(self, stored: Collection[tuple[str, str]] = ()) -> tuple[list[Task], Schedule]:
@@ -96,6 +97,14 @@ class Job:
                 if time.monotonic() > deadline:
                     break
         return not left
+
+    def _digest(self, value: object) -> str:
+        """Taken once, so that code which counts its own calls keeps its keys through a run."""
+        from riskcurve.families.user.fingerprints import fingerprint
+
+        if id(value) not in self._digests:
+            self._digests[id(value)] = value, fingerprint(value)
+        return self._digests[id(value)][1]
 
     def _identify(self, data: DataSettings) -> str:
         return self.datasets[data].fingerprint if self._lasting else repr(data.origin)

@@ -6,7 +6,7 @@ import json
 import math
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from riskcurve.data.settings import DataSettings
 from riskcurve.errors import InputError
@@ -39,8 +39,13 @@ class Schedule(NamedTuple):
     memory: float
 
 
-def point_key(point: Point, identify: Callable[[DataSettings], str], parent: str | None) -> str:
-    """A hash of all that decides a point's numbers. `identify` names the data's content."""
+def point_key(
+    point: Point,
+    identify: Callable[[DataSettings], str],
+    digest: Callable[[Any], str],
+    parent: str | None,
+) -> str:
+    """A hash of all that decides a point's numbers. `identify` names the data's content, and `digest` a user's object."""
     data = point.data
     # A set size shuffles given rows, even where it equals their count.
     shuffled = [
@@ -49,7 +54,7 @@ def point_key(point: Point, identify: Callable[[DataSettings], str], parent: str
     meaning = [
         NUMERICS_VERSION,
         [identify(data), point.shape, shuffled, data.label_noise, data.scale, data.loss_scale],
-        point.model.__dict__,
+        point.model.meaning(digest),
         [point.seed, point.repeat, parent],
     ]
     return hashlib.sha256(json.dumps(meaning, sort_keys=True, default=repr).encode()).hexdigest()[

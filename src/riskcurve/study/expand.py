@@ -18,6 +18,8 @@ from riskcurve.study.spec import Arm, Study, Table
 
 MOST_POINTS = 1_000_000
 AUTO = "auto"
+# A user's model may have a setting of any other name, such as `scale`.
+_ALWAYS_DATA = ("source", "train_size", "validation_size", "test_size", "label_noise")
 
 
 class _Stage(NamedTuple):
@@ -115,11 +117,15 @@ class _Resolver:
     def __call__(self, swept: Table) -> Setup:
         family = family_named(swept.get("family", self.arm.model.get("family")))
         model_keys, data_keys = family.model_fields, DataSettings.model_fields
+        is_open = family.model_config.get("extra") == "allow"
         data, model = dict(self.arm.data), dict(self.arm.model)
         for key, value in swept.items():
-            if key not in model_keys and key not in data_keys:
+            if key in model_keys or (is_open and key not in _ALWAYS_DATA):
+                model[key] = value
+            elif key in data_keys:
+                data[key] = value
+            else:
                 raise InputError(f"sweep: {unknown('key', key, [*model_keys, *data_keys])}")
-            (model if key in model_keys else data)[key] = value
         parsed = family.parse(model, "model")
         if (seen := repr(data)) not in self._data:
             settings = DataSettings.parse(data, "data")
@@ -211,7 +217,7 @@ def _steps(placed: list[_Placed], seed: int, repeats: int) -> Iterator[Step]:
 def _ordered(points: list[Setup], axis: str) -> list[tuple[Any, Setup]]:
     """A stage's distinct points with their values on the axis, ascending if those are numbers."""
     distinct = {
-        repr((point.shape, point.model.__dict__, _unsized(point.data))): point for point in points
+        repr((point.shape, point.model.values, _unsized(point.data))): point for point in points
     }
     valued = [(point.setting(axis), point) for point in distinct.values()]
     if all(_is_number(value) for value, _ in valued):

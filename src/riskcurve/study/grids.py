@@ -15,6 +15,8 @@ MULTIPLES = (
 def expected_threshold(model: Model, key: str, shape: Shape) -> int | None:
     """The value of `key` at which the parameters first match the training targets in number."""
     targets = shape.train * shape.outputs
+    if not model.counts_params:
+        return None
     if key == "n_params":
         return targets
     if key == "train_size":
@@ -27,11 +29,16 @@ def expected_threshold(model: Model, key: str, shape: Shape) -> int | None:
 
 def size_reaching(n_params: int, model: Model, key: str, shape: Shape) -> int:
     """The least value of `key`, from 1, that gives the model at least so many parameters."""
-    return 1 + bisect_left(
-        range(1, n_params),
-        True,
-        key=lambda value: model.model_copy(update={key: value}).n_params(shape) >= n_params,
-    )
+
+    def reaches(value: int) -> bool:
+        return model.model_copy(update={key: value}).n_params(shape) >= n_params
+
+    # Doubling first never asks a user's factory for a model far larger than the answer.
+    high = 1
+    while high < n_params and not reaches(high):
+        high *= 2
+    low = high // 2 + 1
+    return min(low + bisect_left(range(low, high), True, key=reaches), max(n_params, 1))
 
 
 def auto_grid(threshold: int, largest: float | None) -> list[float]:

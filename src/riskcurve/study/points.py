@@ -23,7 +23,7 @@ class Setup(NamedTuple):
             return self.model.n_params(self.shape)
         if key in ("train_size", "validation_size", "test_size"):
             return getattr(self.shape, key.removesuffix("_size"))
-        return self.model.__dict__.get(key, self.data.__dict__.get(key))
+        return self.model.values.get(key, self.data.__dict__.get(key))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Families that run a user's own code."""

@@ -1,0 +1,54 @@
+"""Python objects inside a study, which is otherwise plain data."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+
+class Given(str):
+    """An object that was passed in Python. Wherever the study is written, it is only this text."""
+
+    value: Any
+
+    @classmethod
+    def of(cls, value: Any, text: str | None = None) -> Self:
+        name = getattr(value, "__name__", None)
+        given = cls(text or (name if isinstance(name, str) else " ".join(repr(value).split())))
+        given.value = value
+        return given
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+
+def wrapped(value: Any) -> Any:
+    """A setting of a user's model in a form that a study can hold."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, bool | int | float | str) else Given.of(value)
+
+
+def wrapped_sweep(sweep: Any) -> Any:
+    """Lists, ranges and arrays are grids. Among whole numbers, None means no limit."""
+    if isinstance(sweep, list | tuple):
+        return [wrapped_sweep(stage) for stage in sweep]
+    if not isinstance(sweep, Mapping):
+        return sweep
+    return {
+        key: _grid(list(value))
+        if isinstance(value, list | tuple | range) or np.ndim(value) > 0
+        else wrapped(value)
+        for key, value in sweep.items()
+    }
+
+
+def unwrapped(value: Any) -> Any:
+    return value.value if isinstance(value, Given) else value
+
+
+def _grid(values: list[Any]) -> list[Any]:
+    grid = [wrapped(each) for each in values]
+    if {type(each) for each in grid if unwrapped(each) is not None} == {int}:
+        return [math.inf if unwrapped(each) is None else each for each in grid]
+    return grid
