@@ -1,0 +1,107 @@
+"""What would make a score mislead: leaks, repeated rows and rare classes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from riskcurve.arrays import Array, Floats
+from riskcurve.data.tables.coding import Input, Levels
+from riskcurve.data.tables.names import MOST_LISTED, as_setting, listed
+
+_SAMPLE = 3000
+_MOST_FITTED = 1000
+_EXACT = 1e-3  # the residual's spread over the target's, which allows for rounded cells
+
+
+def leak_warnings(X: Floats, y: Array, inputs: Sequence[Input], classes: bool) -> list[str]:
+    rows = np.random.default_rng(0).choice(len(X), min(len(X), _SAMPLE), replace=False)
+    sample, names = X[rows], np.array([each.name for each in inputs])
+    numeric = np.array([not isinstance(each, Levels) for each in inputs])
+    copies, fitted = np.zeros((2, len(inputs)), bool)
+    for target in y.reshape(len(y), -1).T:
+        if classes:
+            codes = pd.factorize(target)[0]
+            # A sample can miss a rare class, so all rows confirm what it suggests.
+            for index, column in enumerate(sample.T):
+                copies[index] = _pairs_off(column, codes[rows]) and _pairs_off(X[:, index], codes)
+        values = (target if target.dtype.kind in "iuf" else codes)[rows].astype(float)
+        if not classes:
+            copies[numeric] |= [_is_line(column, values) for column in sample.T[numeric]]
+        rest = numeric & ~copies
+        fitted[rest] |= _exact_terms(sample[:, rest], values)
+    warnings = []
+    for found, verb in ((copies, "copies"), (fitted, "gives")):
+        if leaks := names[found].tolist():
+            subject = listed(leaks) if verb == "copies" else f"a linear fit on {listed(leaks)}"
+            if verb == "copies" and len(leaks) > 1:
+                subject = f"each of {subject}"
+            setting = f" = [{', '.join(map(as_setting, leaks))}]" * (len(leaks) <= MOST_LISTED)
+            warnings.append(
+                f"Possible leak: {subject} {verb} the target exactly. If that is not known when "
+                f"you predict, the score is too good: set data.drop{setting}."
+            )
+    return warnings
+
+
+def _pairs_off(column: Floats, codes: Array) -> bool:
+    """Whether each class has one value of the column, and no other class has it."""
+    known = ~np.isnan(column)
+    column, codes = column[known], codes[known]
+    values = np.full(codes.max(initial=0) + 1, np.nan)
+    values[codes] = column
+    found = values[~np.isnan(values)]
+    return (
+        np.array_equal(values[codes], column)
+        and 1 < len(found) == len(set(found)) <= len(column) / 4
+    )
+
+
+def _is_line(column: Floats, target: Floats) -> bool:
+    known = ~np.isnan(column)
+    if known.sum() < 8:
+        return False
+    x, y = (values[known] - values[known].mean() for values in (column, target))
+    return bool((x @ y) ** 2 > (1 - _EXACT**2) * (x @ x) * (y @ y))
+
+
+def _exact_terms(X: Floats, y: Floats) -> Array:
+    """The columns of a linear fit that is exact with many more rows than columns, if any is."""
+    gaps = np.isnan(X)
+    terms = np.zeros(X.shape[1], bool)
+    # An imputed cell would spoil the fit, so leave out the columns with gaps, or else the rows.
+    tries = [(np.ones(len(X), bool), ~gaps.any(axis=0))]
+    if gaps.any():
+        tries.append((~gaps.any(axis=1), ~terms))
+    for rows, columns in tries:
+        A, b = X[np.ix_(rows, columns)], y[rows]
+        if not 0 < A.shape[1] <= _MOST_FITTED or len(np.unique(b)) < 2:
+            continue
+        if len(multiplicities(A)) < 2 * A.shape[1] + 5:
+            continue
+        A, b = (A - A.mean(axis=0)) / np.where(np.ptp(A, axis=0), A.std(axis=0), 1), b - b.mean()
+        weights = np.linalg.lstsq(A, b, rcond=1e-10)[0]
+        if (error := np.std(b - A @ weights)) < _EXACT * b.std():
+            terms[columns] = np.abs(weights) > max(3 * error, 1e-6 * b.std())
+            break
+    return terms
+
+
+def multiplicities(X: Floats) -> Array:
+    """How many rows share each distinct row. Hashing them is far quicker than sorting them."""
+    hashes = np.zeros(len(X), np.uint64)
+    block = 2**14  # stays in the cache
+    for start in range(0, len(X), block):
+        part = hashes[start : start + block]
+        for column in X[start : start + block].T:
+            part ^= (column + 0.0).view(np.uint64)  # -0.0 becomes 0.0
+            part ^= part >> np.uint64(32)
+            part *= np.uint64(0x9E3779B97F4A7C15)
+    return np.unique(hashes, return_counts=True)[1]
+
+
+def rare_class(y: Array) -> tuple[object, float] | None:
+    """The rarest class and its share, if under 20% and well under an even share."""
+    shares = pd.Series(y).value_counts(normalize=True)
+    label, share = shares.index.tolist()[-1], float(shares.iloc[-1])
+    return (label, share) if share < min(0.2, 0.6 / len(shares)) else None

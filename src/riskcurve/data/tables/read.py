@@ -1,0 +1,139 @@
+"""A file as a frame, with notes on how it was read."""
+
+import csv
+import io
+import re
+import warnings
+from itertools import zip_longest
+from pathlib import Path
+
+import pandas as pd
+
+from riskcurve.data.settings import DataSettings
+from riskcurve.data.tables import files
+from riskcurve.data.tables.cells import NO_NUMBER
+from riskcurve.data.tables.layout import Layout, Shape, find_layout, uneven
+from riskcurve.data.tables.lines import SEPARATORS, choose_separator, first_lines, split
+from riskcurve.data.tables.names import TRANSPOSED, counted, key, listed, unique_names
+from riskcurve.errors import InputError
+
+# Only for speed: a column with another spelling arrives as text, and is then read cell by cell.
+_GAPS = sorted({case(gap) for gap in NO_NUMBER for case in (str, str.upper, str.title)} | {"NaN"})
+
+
+def read_table(path: Path, settings: DataSettings) -> tuple[pd.DataFrame, list[str]]:
+    """The index holds each row's line, and `attrs["decimal"]` the decimal mark of a text file."""
+    try:
+        frame, how, skipped = _read(files.unpack(path), settings)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    notes = [f"Read {path.name}: {', '.join(how)}."]
+    if skipped:
+        lines = counted(len(skipped), "line")
+        notes.append(f"Skipped {lines} around the table: {listed(skipped, 4)}.")
+    return frame, notes
+
+
+def _read(data: bytes, settings: DataSettings) -> tuple[pd.DataFrame, list[str], list[str]]:
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("is an old or protected Excel file; save it as .xlsx or .csv")
+    if data.startswith(b"PAR1") and b"\0" in data[:1000]:
+        frame = files.read_parquet(data)
+        if not settings.transpose:
+            frame.columns = unique_names(frame.columns)
+            frame.index = pd.RangeIndex(1, len(frame) + 1, name="row")
+            return frame, ["Parquet"], []
+        data, separator, how = frame.to_csv(index=False).encode(), ",", ["Parquet"]
+    elif files.is_workbook(data):
+        data, sheet = files.sheet_as_csv(data, settings.sheet)
+        separator, how = ",", [sheet]
+        settings = settings.model_copy(update={"decimal": "."})
+    else:
+        data, encoding = files.as_utf8(data, settings.encoding)
+        if data.count(0, 0, 1000) > 10:
+            raise InputError("is not a table in text; if it is, set data.encoding")
+        separator = choose_separator(first_lines(data), settings.separator)
+        how = [encoding, f"separated by {SEPARATORS.get(separator, repr(separator))}"]
+    skipped = []
+    if settings.transpose:
+        data, skipped = _transpose(data, separator)
+        how.append("samples in columns")
+    lines = first_lines(data)
+    layout = find_layout(data, lines, separator, settings)
+    _check_upright(layout, settings)
+    start = len("".join(lines[: layout.first_line - 1]).encode())
+    frame = _parse(data, start, separator, layout)
+    frame.index.name = "column" if settings.transpose else "line"
+    frame.attrs["decimal"] = layout.decimal
+    how.append(f"decimal {'point' if layout.decimal == '.' else 'comma'}")
+    how.append("with a header" if layout.header else "no header (columns are named by position)")
+    skipped += [row.filled for row in layout.skipped]
+    return frame, how, [" ".join(cells)[:40] for cells in skipped]
+
+
+def _parse(data: bytes, start: int, separator: str, layout: Layout) -> pd.DataFrame:
+    file = io.BytesIO(data[: layout.end])
+    file.seek(start)
+    columns = range(layout.width)
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(
+                file,
+                sep=r"\s+" if separator == " " else separator,
+                decimal="." if separator == layout.decimal else layout.decimal,
+                header=None,
+                names=columns,
+                skipinitialspace=True,
+                skip_blank_lines=False,  # so that a row's place gives its line
+                dtype=dict.fromkeys(layout.texts, str),
+                keep_default_na=False,
+                # Among text, "None" or "NA" may be a label.
+                na_values={index: [""] if index in layout.texts else _GAPS for index in columns},
+            )
+    except pd.errors.ParserError as error:
+        if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
+            width, line, cells = map(int, found.groups())
+            raise uneven(line + layout.first_line - 1, cells, width) from None
+        if found := re.search(r"inside string starting at row (\d+)", str(error)):
+            line = int(found[1]) + layout.first_line
+            raise InputError(f"line {line} opens a quote that is never closed") from None
+        raise InputError(f"is not a table ({str(error).strip()})") from None
+    frame.index += layout.first_line
+    header = (layout.header or []) + [""] * layout.width
+    width = layout.width
+    while width > 1 and not header[width - 1] and frame[width - 1].isna().all():
+        width -= 1  # left by separators at the ends of lines
+    frame = frame.iloc[:, :width].set_axis(unique_names(header[:width]), axis=1)
+    return _without_empty_rows(frame)
+
+
+def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    empty = frame.index
+    for _, column in frame.items():
+        empty = empty[column.loc[empty].isna()]
+        if empty.empty:
+            return frame
+    return frame.drop(empty)
+
+
+def _transpose(data: bytes, separator: str) -> tuple[bytes, list[list[str]]]:
+    """The text on its side, and the titles and notes that it had."""
+    rows = list(split(io.StringIO(data.decode(), newline=""), separator))
+    if not rows:
+        return data, []
+    shape = Shape(rows)
+    is_remark = [len(row.filled) <= 2 and shape.is_sparse(row) for row in rows]
+    table = [row.cells for row, remark in zip(rows, is_remark, strict=True) if not remark]
+    text = io.StringIO()
+    gap = "NA" if separator == " " else ""
+    csv.writer(text, delimiter=separator).writerows(zip_longest(*table, fillvalue=gap))
+    remarks = [row.filled for row, remark in zip(rows, is_remark, strict=True) if remark]
+    return text.getvalue().encode(), remarks
+
+
+def _check_upright(layout: Layout, settings: DataSettings) -> None:
+    """A header that is the target's name and then its repeated labels is a row of targets."""
+    first, *others = [name for name in layout.header or () if name] or [""]
+    is_target = key(first) == key(settings.target) and not settings.transpose
+    if is_target and len(others) > 2 * len(set(others)) and settings.header is None:
+        raise InputError(f"{first!r} heads a row of repeated labels, so {TRANSPOSED}")

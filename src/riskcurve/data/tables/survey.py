@@ -1,0 +1,78 @@
+"""One pass over the training columns, which codes those that are inputs and accounts for all."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from riskcurve.arrays import Floats
+from riskcurve.data.tables import inputs, splitting
+from riskcurve.data.tables.coding import Coding, Input, Levels
+from riskcurve.data.tables.names import counted, listed
+from riskcurve.data.tables.part import Part, Roles
+from riskcurve.errors import InputError
+
+_MOST_NAMED = 20
+
+
+class Survey(NamedTuple):
+    X: Floats
+    coding: Coding
+    summary: str
+    notes: list[str]
+    offers: list[str]  # of a split by group
+    sorted_dates: list[str]
+
+
+def survey(train: Part, roles: Roles) -> Survey:
+    candidates = roles.candidates
+    # Before any row is dropped, which would leave holes in a counter. A lone x is never one.
+    identifiers = inputs.identifiers(train.frame.set_axis(roles.names, axis=1))
+    identifiers = identifiers if len(candidates) > 1 else {}
+    X = np.empty((len(train.y), len(candidates)), order="F")
+    used: list[Input] = []
+    dropped: dict[str, list[str]] = defaultdict(list)
+    remarks: dict[str, list[str]] = defaultdict(list)
+    offers, sorted_dates = [], []
+    for index in candidates:
+        cells = train[index]
+        keep, categorical = index in roles.keep, index in roles.categorical
+        if index in identifiers and not (keep or categorical):
+            choice: tuple[Input, Floats] | str = identifiers[index]
+        else:
+            choice = inputs.choose(cells, keep, categorical)
+        if isinstance(choice, str):
+            dropped[choice].append(cells.name)
+        else:
+            each, X[:, len(used)] = choice
+            used.append(each)
+            for remark in inputs.remarks(cells, *choice):
+                remarks[remark].append(cells.name)
+        if choice == inputs.DATE or cells.holds_dates:
+            sorted_dates.append(splitting.time_warning(cells))
+        else:
+            offers.append(splitting.group_offer(cells, choice == inputs.IDENTIFIER))
+
+    drops = [f"{listed(names, _MOST_NAMED)}: {why}" for why, names in dropped.items()]
+    if not used:
+        reasons = f" (dropped {'; '.join(drops)}); data.keep overrides that" if drops else ""
+        raise InputError(f"no column is left as an input{reasons}")
+    notes = [f"Dropped {each}." for each in drops]
+    if notes:
+        notes[-1] += " To use a dropped column, name it in data.keep."
+    if asked := [roles.names[index] for index in sorted(roles.drop - {roles.target})]:
+        notes.append(f"Dropped {listed(asked, _MOST_NAMED)}: named in data.drop.")
+    notes += [f"{remark}: {listed(names, _MOST_NAMED)}." for remark, names in remarks.items()]
+    target = None if roles.target is None else roles.names[roles.target]
+    coding = Coding(tuple(used), tuple(roles.names), target)
+    summary = counted(len(used), "input column")
+    if any(isinstance(each, Levels) for each in used):
+        summary += f" ({coding.width:,} once encoded)"
+    return Survey(
+        X[:, : len(used)],
+        coding,
+        summary,
+        notes,
+        list(filter(None, offers)),
+        list(filter(None, sorted_dates)),
+    )

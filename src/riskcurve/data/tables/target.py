@@ -1,0 +1,89 @@
+"""The target column, in its own labels and units, and the task that it sets."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from riskcurve.arrays import Array
+from riskcurve.data.dataset import guess_task
+from riskcurve.data.settings import TaskKind
+from riskcurve.data.tables.cells import is_missing, tidy
+from riskcurve.data.tables.column import Cells
+from riskcurve.data.tables.names import listed
+from riskcurve.errors import InputError
+
+
+class Target(NamedTuple):
+    values: Array  # of the rows that have one
+    present: Array
+    notes: list[str]
+
+
+def read_target(cells: Cells, task: TaskKind | None, keep: bool, exact: bool) -> Target:
+    """With `keep`, words among numbers are gaps; with `exact`, every spelling is a label."""
+    series = cells.series
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        exact = task != "regression"
+        series = series.astype(object).infer_objects()
+        cells = Cells(cells.name, series, cells.decimal)
+    if cells.holds_dates and task != "classification":
+        raise InputError(f"the target {cells.name!r} holds dates; it must be numbers or classes")
+    if cells.is_numeric or (cells.holds_numbers and not exact) or task == "regression":
+        remedy = (
+            "correct it, or name the target in data.keep (such rows are then dropped) "
+            "or in data.categorical"
+        )
+        if not cells.holds_numbers:
+            remedy = 'data.task cannot be "regression" for a target of text'
+        values = cells.numbers(None if keep else remedy)
+        present = ~np.isnan(values)
+        if series.dtype.kind in "iu":  # exactly, as large whole numbers may be labels
+            return Target(series[present].to_numpy(np.int64), present, [])
+        return Target(values[present], present, [])
+    return _classes(cells, exact)
+
+
+def _classes(cells: Cells, exact: bool) -> Target:
+    spelt = cells.distinct.tolist()
+    keys = cells.labels(exact)
+    # Among codes such as EU and AS, NA is one more.
+    others = [tidy(cell) for cell in spelt if not is_missing(cell)]
+    are_codes = len(others) > 2 and all(len(each) == 2 and each.isupper() for each in others)
+    keys = [
+        tidy(cell) if exact or (are_codes and tidy(cell) == "NA") else each
+        for cell, each in zip(spelt, keys, strict=True)
+    ]
+    usual: dict[str, Any] = {}
+    for index in np.argsort(-cells.counts, kind="stable"):
+        cell = spelt[index]
+        is_bool = isinstance(cell, bool | np.bool_)
+        usual.setdefault(keys[index], cell if is_bool else str(cell).strip())
+    usual.pop("", None)
+    notes = []
+    remedy = f"to keep them as classes, name {cells.name!r} in data.categorical."
+    changed = [
+        (str(cell).strip(), each)
+        for cell, each in zip(spelt, keys, strict=True)
+        if str(cell).strip() != str(usual.get(each, ""))
+    ]
+    if gaps := [cell for cell, each in changed if not each]:
+        notes.append(f"In the target, {listed(gaps)} counted as missing; {remedy}")
+    if merged := [cell for cell, each in changed if each]:
+        notes.append(f"In the target, {listed(merged)} counted as other spellings; {remedy}")
+    codes = {each: code for code, each in enumerate(usual)}
+    rows = cells.spread([codes.get(each, -1) for each in keys], -1).astype(np.intp)
+    return Target(np.array(list(usual.values()))[rows[rows >= 0]], rows >= 0, notes)
+
+
+def choose_task(y: Array, name: str, task: TaskKind | None) -> tuple[TaskKind, list[str]]:
+    """The task, and a note if it is a guess."""
+    if task is not None:
+        return task, []
+    task, guessed = guess_task(y.reshape(len(y), -1))
+    if not guessed or (levels := len(pd.unique(y))) == 2:
+        return task, []
+    return task, [
+        f"{name!r} takes {levels} whole values, so classes are a guess; "
+        'if they are quantities, set data.task = "regression".'
+    ]
