@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         ReluFeatures,
     )
     from riskcurve.families.mlp.estimator import MLP
+    from riskcurve.families.torch.estimator import Torch
     from riskcurve.result import Result
 
 __version__ = "0.1.0"
@@ -24,6 +25,7 @@ __all__ = [
     "Polynomial",
     "ReluFeatures",
     "Result",
+    "Torch",
     "audit",
     "from_table",
     "load",
@@ -37,6 +39,7 @@ _HOMES = {
     "errors": ("InputError",),
     "families.linear.estimators": ("FourierFeatures", "Linear", "Polynomial", "ReluFeatures"),
     "families.mlp.estimator": ("MLP",),
+    "families.torch.estimator": ("Torch",),
     "result": ("Result",),
 }
 

@@ -2,13 +2,14 @@
 
 import os
 import sys
+import tomllib
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from riskcurve.arguments import given_source, grids, model_table
 from riskcurve.auditing.durations import Duration
-from riskcurve.data.dataset import Source
 from riskcurve.data.inputs import Function, Inputs
 from riskcurve.data.sources import IN_MEMORY, Datasets
 from riskcurve.errors import InputError
@@ -17,8 +18,10 @@ from riskcurve.result import Origin, Result
 from riskcurve.runner.folder import is_ours, open_for_reading, open_for_run
 from riskcurve.runner.job import Job
 from riskcurve.runner.store import Store
+from riskcurve.study.expand import expand
 from riskcurve.study.reading import StudyLike, read_study
 from riskcurve.study.spec import Study
+from riskcurve.study.template import USUAL_FAMILY, template
 
 if TYPE_CHECKING:
     from riskcurve.auditing.audit import Audit
@@ -30,6 +33,7 @@ def run(
     study: StudyLike,
     out: PathLike | None = None,
     *,
+    target: str | int | None = None,
     overrides: Mapping[str, Any] | None = None,
     arms: Sequence[str] | None = None,
     jobs: int | None = None,
@@ -37,18 +41,20 @@ def run(
 ) -> Result:
     """Run a study: a TOML file, a bundled study's name, or the same content as a dict.
 
+    A data file with its `target` column runs the study that `init` prints.
     Nothing is written without `out`; with it, results already stored there are reused.
     `overrides` maps dotted keys to values, and `arms` names the arms to run. `jobs` is the number
     of worker processes, by default whatever should finish first. `progress` is by default shown
     on a terminal.
     """
-    return _run(read_study(study, overrides, arms), Datasets(), out, jobs, progress)
+    return _run(read_study(study, overrides, arms, target), Datasets(), out, jobs, progress)
 
 
 def audit(
     study: StudyLike | Result,
     out: PathLike | None = None,
     *,
+    target: str | int | None = None,
     overrides: Mapping[str, Any] | None = None,
     arms: Sequence[str] | None = None,
     jobs: int | None = None,
@@ -66,9 +72,11 @@ def audit(
 
     request = Audit.of(budget, remedies)
     if not isinstance(study, Result):
-        return _run(read_study(study, overrides, arms), Datasets(), out, jobs, progress, request)
+        return _run(
+            read_study(study, overrides, arms, target), Datasets(), out, jobs, progress, request
+        )
     earlier = study.origin()
-    table = read_study(study.study, overrides, arms)
+    table = read_study(earlier.study, overrides, arms, target)
     return _run(table, earlier.datasets, out, jobs, progress, request, earlier)
 
 
@@ -93,7 +101,7 @@ def from_table(
     curves, folder = read_curves(table, columns), _folder(out)
     with _opened(folder, {}) as store:
         fill_store(store, curves, title, columns)
-        return _finished(store, folder, Datasets())
+        return _finished(store, folder, Datasets(), None)
 
 
 def sweep(
@@ -102,7 +110,7 @@ def sweep(
     y: Any = None,
     *,
     over: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
-    repeats: int = 1,
+    repeats: int | None = None,
     seed: int = 0,
     measures: Sequence[str | Mapping[str, Any]] = (),
     delta: float | None = None,
@@ -111,68 +119,83 @@ def sweep(
     claims: Sequence[Mapping[str, Any]] = (),
     extrapolation: Mapping[str, Any] | None = None,
     title: str = "",
-    validation: tuple[Any, Any] | None = None,
-    test: tuple[Any, Any] | None = None,
+    validation: Any = None,
+    test: Any = None,
+    cv: Any = None,
+    groups: Any = None,
+    scoring: Any = None,
+    baselines: bool | None = None,
     out: PathLike | None = None,
     jobs: int | None = None,
     progress: bool | None = None,
     **data: Any,
 ) -> Result:
-    """Sweep a riskcurve estimator's settings, or the data's, `over` a grid or a list of stages.
+    """Sweep a model's settings, or the data's, `over` a grid or a list of stages.
 
-    X and y are arrays; or X alone is a source, such as "mnist". `validation` and `test` are
-    (X, y) pairs to use in place of drawn rows. `basis` holds functions of X, whose values
-    the model gets as its inputs. Further keywords are data settings, such as
-    `train_size`. The rest is as in a study file and in `run`.
+    The model is a riskcurve or scikit-learn estimator, or a function of (settings, data, seed).
+    X and y are arrays, frames, sparse matrices or tensors; or X alone is a source such as "mnist",
+    a frame that holds its `target`, or a PyTorch dataset. `validation` and `test` are (X, y) pairs
+    to use in place of drawn rows. `cv`, `groups` and `scoring` are as in scikit-learn, and each
+    fold is a repeat. `basis` holds functions of X, whose values the model gets as its inputs.
+    Further keywords are data settings, such as `train_size`. The rest is as in a study and `run`.
     """
-    from riskcurve.families.estimator import Estimator
-
-    if not isinstance(model, Estimator):
-        raise InputError(
-            f"the model must be a riskcurve estimator, such as rc.ReluFeatures(), not {model!r}"
-        )
-    parts = {"train": (X, y), "validation": validation, "test": test}
-    named = isinstance(X, str | os.PathLike)
-    if named and any(each is not None for each in (y, validation, test, basis)):
-        raise InputError(
-            "with a named source or a path as X, leave out y, validation, test and basis"
-        )
-    if not named and y is None:
-        raise InputError("y is missing; pass the targets after X")
-    for part, pair in parts.items():
-        if pair is not None and not (isinstance(pair, tuple | list) and len(pair) == 2):
-            raise InputError(f"{part} must be a pair (X, y); for a number of rows, set {part}_size")
-    inputs = Inputs.of(X, basis)
-    given = {part: (inputs(pair[0]), pair[1]) for part, pair in parts.items() if pair is not None}
-    arrays = None if named else Source("the data", given, None if test is None else 0)
-    data = {"source": X if named else IN_MEMORY, "task": model.task} | data
+    settings, inputs = model_table(model, scoring), Inputs.of(X, basis)
+    arrays = given_source(X, y, {"validation": validation, "test": test}, inputs)
+    datasets = Datasets(arrays, inputs, groups, cv)
+    source = X if arrays is None else IN_MEMORY
     table = {
         "title": title,
         "seed": seed,
         "repeats": repeats,
         "measures": measures,
         "delta": delta,
-        "data": data,
-        "model": model.settings(),
-        "sweep": over,
-        "arms": arms or {},
+        "baselines": baselines,
+        "data": {"source": source, "task": model.task if hasattr(model, "adopt") else None} | data,
+        "model": settings,
+        **grids(settings, over, arms or {}),
         "claims": claims,
         "extrapolation": extrapolation,
     }
-    return _run(read_study(table), Datasets(arrays, inputs), out, jobs, progress)
+    if cv is not None:
+        if repeats is not None:
+            raise InputError("each fold of cv is a repeat; for more, use RepeatedKFold or the like")
+        first = expand(read_study(table), datasets)[0].steps[0].points[0]
+        table["repeats"] = len(datasets[first.data].dealing.folds)
+    return _run(read_study(table), datasets, out, jobs, progress)
+
+
+def init(
+    data: PathLike,
+    target: str | int | None,
+    family: str = USUAL_FAMILY,
+    overrides: Mapping[str, Any] | None = None,
+) -> str:
+    """A commented study for a data file, with how that file reads. `overrides` are of `data.`"""
+    if other := [key for key in overrides or () if not key.startswith("data.")]:
+        raise InputError(f"init takes only data settings, not {other[0]}; edit what it prints")
+    given = {key.removeprefix("data."): value for key, value in (overrides or {}).items()}
+    path = Path(data).expanduser().absolute()
+    # Any family's study reads the file alike, and this one suits both tasks.
+    study = tomllib.loads(
+        template(path, target, "linear" if family == "sklearn" else family, given)
+    )
+    job = Job(read_study(study), Datasets(), None, lasting=False)
+    is_classes = job.curves[0].steps[0].points[0].shape.task == "classification"
+    return template(Path(data), target, family, given, job.notes(), is_classes)
 
 
 def preview(
     study: StudyLike,
     out: Path,
     *,
+    target: str | int | None = None,
     overrides: Mapping[str, Any] | None = None,
     arms: Sequence[str] | None = None,
     jobs: int | None = None,
     request: "Audit | None" = None,
 ) -> str:
     """Check a study, and describe the work that `run`, or an audit, would do."""
-    job = Job(read_study(study, overrides, arms), Datasets(), jobs, lasting=True)
+    job = Job(read_study(study, overrides, arms, target), Datasets(), jobs, lasting=True)
     stored = set()
     if is_ours(out):
         with open_for_reading(out) as store:
@@ -210,7 +233,7 @@ def _run(
         job.run(store, shown)
         if request:
             request.run(job, store, shown)
-        return _finished(store, folder, datasets)
+        return _finished(store, folder, datasets, study)
 
 
 def _folder(out: PathLike | None) -> Path | None:
@@ -221,8 +244,8 @@ def _opened(folder: Path | None, data_hashes: Mapping[str, str]) -> AbstractCont
     return open_for_run(folder, data_hashes) if folder else closing(Store())
 
 
-def _finished(store: Store, folder: Path | None, datasets: Datasets) -> Result:
-    result = Result(store, folder, datasets)
+def _finished(store: Store, folder: Path | None, datasets: Datasets, study: Study | None) -> Result:
+    result = Result(store, folder, datasets, study)
     if folder:
         result.write_report()
     return result

@@ -35,6 +35,8 @@ class Options:
 
     Parameters
     ----------
+    target
+        For a data file in place of a study: the column to predict, by name or position from 1.
     out
         The output folder, by default runs/STUDY. Results already stored there are reused.
     set_
@@ -47,6 +49,7 @@ class Options:
         Check the study and print its plan, without fitting or writing anything.
     """
 
+    target: str | None = None
     out: Path | None = None
     set_: Annotated[list[str] | None, Parameter(name="--set")] = None
     arms: str | None = None
@@ -57,6 +60,7 @@ class Options:
         from riskcurve.study.reading import parse_assignment
 
         return {
+            "target": self.target,
             "out": self.out or Path("runs") / Path(study).stem,
             "overrides": dict(map(parse_assignment, self.set_ or ())),
             "arms": None if self.arms is None else [arm.strip() for arm in self.arms.split(",")],
@@ -74,7 +78,7 @@ def run(study: str, /, *, options: Options = DEFAULTS) -> int:
     Parameters
     ----------
     study
-        A TOML file, or the name of a bundled study.
+        A TOML file, the name of a bundled study, or a data file with --target.
     """
     from riskcurve import api
 
@@ -98,7 +102,7 @@ def audit(
     Parameters
     ----------
     study
-        A TOML file, or the name of a bundled study.
+        A TOML file, the name of a bundled study, or a data file with --target.
     budget
         The most time for the controls, such as 90s or 10m; by default about 3 times the study.
     remedies
@@ -112,6 +116,34 @@ def audit(
         print(api.preview(study, **keywords, request=Audit.of(budget, remedies)))
         return DONE
     return _show(api.audit(study, **keywords, progress=True, budget=budget, remedies=remedies))
+
+
+@app.command
+def init(
+    data: Path,
+    /,
+    *,
+    target: str | None = None,
+    family: str = "relu_features",
+    set_: Annotated[list[str] | None, Parameter(name="--set")] = None,
+) -> None:
+    """Print a commented study for a data file.
+
+    Parameters
+    ----------
+    data
+        A table, or an .npz file.
+    target
+        The column to predict, by name or position from 1.
+    family
+        relu_features (the default), fourier_features, linear, polynomial, mlp or sklearn.
+    set_
+        A data setting, such as data.transpose=true. Repeatable.
+    """
+    from riskcurve import api
+    from riskcurve.study.reading import parse_assignment
+
+    print(api.init(data, target, family, dict(map(parse_assignment, set_ or ()))), end="")
 
 
 @app.command

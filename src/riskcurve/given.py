@@ -19,6 +19,10 @@ class Given(str):
         given.value = value
         return given
 
+    def __repr__(self) -> str:
+        """Settings are told apart by their repr, and two objects may have one name."""
+        return f"<{self} at {id(self.value):#x}>"
+
     def __deepcopy__(self, _: object) -> Self:
         return self
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any
 
-import numpy as np
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from riskcurve.data.inputs import Inputs
 from riskcurve.data.sources import Datasets
 from riskcurve.data.splits import draw_splits
 from riskcurve.families.model import Trial
@@ -23,13 +23,18 @@ def refit(point: Point, datasets: Datasets) -> Any:
     for each in reversed(lineage):
         trained = each.model.fit(Trial(splits, each.model_seed, state))
         state = trained.state
-    estimator = resolve_name(point.model.estimator)()
-    settings = point.model.__dict__ | {"task": dataset.task, "random_state": point.model_seed}
-    estimator.set_params(**{key: settings[key] for key in estimator.get_params()})
-    estimator.adopt(point.model, trained, splits.shape, dataset.classes)
-    inputs = replace(datasets.inputs, scaling=splits.scaling)
-    if inputs.basis or inputs.scaling:
-        return make_pipeline(FunctionTransformer(inputs), estimator)
-    if inputs.columns and all(isinstance(name, str) for name in inputs.columns):
-        estimator.feature_names_in_ = np.array(inputs.columns, dtype=object)
-    return estimator
+    estimator = trained.estimator
+    if estimator is None:
+        estimator = resolve_name(point.model.estimator)()
+        settings = point.model.values | {"task": dataset.task, "random_state": point.model_seed}
+        estimator.set_params(**{key: settings[key] for key in estimator.get_params()})
+        estimator.adopt(point.model, trained, splits.shape, dataset.classes)
+    inputs = replace(
+        datasets.inputs,
+        dense=hasattr(dataset.parts["train"].X, "toarray"),
+        steps=[dataset.coding, splits.encoder] if dataset.coding and splits.encoder else (),
+        scaling=splits.scaling,
+    )
+    return (
+        estimator if inputs == Inputs() else make_pipeline(FunctionTransformer(inputs), estimator)
+    )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from riskcurve.analysis.curve import Curve, all_rows, assemble_curves
+from riskcurve.analysis.recommendation import recommended_pick
 from riskcurve.analysis.selection import CRITERIA, best_of
 from riskcurve.analysis.summary import summarise
 from riskcurve.data.sources import Datasets
@@ -27,6 +28,7 @@ CONTROL_FILES = "figures/control-[0-9]*-*.p[nd][gf]"
 class Origin(NamedTuple):
     """All that further work on a result starts from."""
 
+    study: dict[str, Any]  # with any Python objects in it
     datasets: Datasets
     snapshot: bytes  # of its store
     lasting: bool  # whether its keys hold the data's content
@@ -35,11 +37,14 @@ class Origin(NamedTuple):
 class Result:
     """A study's curves. `study` is what ran, and `folder` where it is stored, if anywhere."""
 
-    def __init__(self, store: Store, folder: Path | None, datasets: Datasets) -> None:
+    def __init__(
+        self, store: Store, folder: Path | None, datasets: Datasets, ran: Study | None = None
+    ) -> None:
         layout = store.latest_layout()
         if layout is None:
             raise InputError(f"{folder} holds no results yet")
         self.study: dict[str, Any] = layout["study"]
+        self._live_study = self.study if ran is None else ran.to_table()
         self.folder = folder
         self.curves = assemble_curves(
             layout, store.records(), store.failures(), store.audits(layout)
@@ -105,17 +110,21 @@ class Result:
     def select(self, criterion: str = "validation", arm: str | None = None) -> Any:
         """The estimator with the least median `criterion`, fitted on repeat 0's training rows.
 
-        It is the best of all arms, unless `arm` names one.
+        It is the best of all arms, unless `arm` names one. "recommended" gives the summary's pick.
         """
         from riskcurve.refit import refit
 
-        if criterion not in CRITERIA:
-            raise InputError(unknown("criterion", criterion, CRITERIA))
-        pick = best_of(self._curves_of(None if arm is None else [arm]), criterion)
+        if criterion not in (known := [*CRITERIA, "recommended"]):
+            raise InputError(unknown("criterion", criterion, known))
+        curves = self._curves_of(None if arm is None else [arm])
+        pick = best_of(curves, criterion) if criterion in CRITERIA else recommended_pick(curves)
         if pick is None:
+            criterion = criterion if criterion in CRITERIA else "validation"
             remedy = "validation_size" if criterion == "validation" else f'measures=["{criterion}"]'
             raise InputError(f"no {criterion} risk was measured; run again with {remedy} set")
-        planned = expand(Study.from_table(self.study), self._datasets)[self.curves.index(pick[0])]
+        planned = expand(Study.from_table(self._live_study), self._datasets)[
+            self.curves.index(pick[0])
+        ]
         point = planned.steps[pick[1]].points[0]
         dataset = self._datasets[point.data]
         if self.folder and dataset.fingerprint not in self._data_hashes:
@@ -130,7 +139,7 @@ class Result:
             assert self.folder is not None
             with open_for_reading(self.folder) as store:
                 snapshot = store.snapshot()
-        return Origin(self._datasets, snapshot, bool(self._data_hashes))
+        return Origin(self._live_study, self._datasets, snapshot, bool(self._data_hashes))
 
     def write_report(self) -> None:
         """Write the tables and figures of the result folder."""

@@ -33,14 +33,14 @@ def images(tmp_path):
 
 def test_mnist_ships_whole():
     drawn = splits("mnist")
-    assert drawn.shape == (59_000, 1000, 10_000, 784, 10, "classification")
+    assert drawn.shape == (59_000, 1000, 10_000, 784, 10, "classification", (28, 28))
     assert drawn.test.labels[:5].tolist() == [7, 2, 1, 0, 4]
     assert drawn.train.X.mean() == pytest.approx(0.1307, abs=1e-3)
 
 
 def test_an_idx_folder_gives_pixels_from_0_to_1(images):
     drawn = splits(images)
-    assert drawn.shape == (36, 4, 5, 6, 2, "classification")
+    assert drawn.shape == (36, 4, 5, 6, 2, "classification", (2, 3))
     np.testing.assert_allclose(drawn.test.X[0], np.arange(1, 7) / 255)
 
 

@@ -19,7 +19,9 @@ BOUNDS = {
 def criteria_and_bounds(row: Mapping[str, Any], delta: float | None) -> dict[str, float]:
     """The further columns of a row. Bounds come with `delta`, or with a measure that has one."""
     kind = "error" if "train_error" in row else "clipped"
-    if f"train_{kind}" not in row or not (delta or "stability" in row or "rademacher" in row):
+    if not {f"train_{kind}", f"test_{kind}"} <= row.keys() or not (
+        delta or "stability" in row or "rademacher" in row
+    ):
         return {}
     delta, n, train, found = delta or USUAL_DELTA, row["n_train"], row[f"train_{kind}"], {}
     if (H := row.get("stability")) is not None:
@@ -28,7 +30,7 @@ def criteria_and_bounds(row: Mapping[str, Any], delta: float | None) -> dict[str
     if (R := row.get("rademacher")) is not None:
         found["rademacher_criterion"] = train + R
         found["rademacher_bound"] = train + R + 3 * _hoeffding(n, delta)
-    if kind == "error":
+    if kind == "error" and "n_params" in row:
         found["vc_bound"] = train + _vc(row["n_params"], n, delta)
     found["hoeffding_bound"] = row[f"test_{kind}"] + _hoeffding(row["n_test"], delta)
     return found

@@ -2,8 +2,9 @@
 
 import math
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Any
 
@@ -35,6 +36,9 @@ class Curve:
     drawings: list[Row | None]  # for each position, the first repeat's fitted function
     audit: Row | None = None  # the verdict and all else that an audit adds to the summary
     controls: Sequence["Curve"] = ()  # an audit's lines; `settings` name the control and the line
+    baselines: Mapping[str, list[Row]] = field(default_factory=dict)  # each repeat's test risks
+    # Whether rows are dealt at `random`, and whether each repeat `redraws_test` rows.
+    splitting: Mapping[str, bool] = field(default_factory=lambda: defaultdict(bool))
 
     @property
     def name(self) -> str:
@@ -52,7 +56,9 @@ class Curve:
     def refined(self) -> "Curve":
         """With any sizes that an audit has added near the threshold, but without measures."""
         finer = [line for line in self.controls if line.settings["control"] == FINER_GRID]
-        return replace(finer[0], settings=self.settings) if finer else self
+        return (
+            replace(finer[0], settings=self.settings, baselines=self.baselines) if finer else self
+        )
 
     def risk(self, split: str) -> str:
         return risk_column(self.loss, split)
@@ -72,11 +78,11 @@ class Curve:
         return np.array([[row["status"] == "diverged" for row in rows] for rows in self.repeats])
 
     def centre(self, column: str) -> Floats:
-        """The median, since risks near a peak are heavy-tailed; for error rates, the mean."""
-        average = np.nanmean if column.endswith("_error") else np.nanmedian
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            centre: Floats = average(self.values(column), axis=0)
-        return centre
+        return average(self.values(column), column)
+
+    def baseline(self, name: str, column: str) -> Floats:
+        """For each repeat, NaN where there is no value."""
+        return np.array([row.get(column) for row in self.baselines[name]], dtype=float)
 
     def band(self, column: str) -> tuple[Floats, Floats]:
         """The 10th to 90th percentile, widened to the nearest repeats: up to ten, their range."""
@@ -86,6 +92,14 @@ class Curve:
                 np.nanquantile(values, 0.1, axis=0, method="lower"),
                 np.nanquantile(values, 0.9, axis=0, method="higher"),
             )
+
+
+def average(values: Floats, column: str) -> Floats:
+    """Over repeats: the median, since risks near a peak are heavy-tailed; for rates, the mean."""
+    is_rate = column.endswith("_error") or "_recall_" in column
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        centre: Floats = (np.nanmean if is_rate else np.nanmedian)(values, axis=0)
+    return centre
 
 
 def all_rows(curves: Iterable[Curve]) -> list[Row]:
@@ -138,7 +152,11 @@ def assemble_curves(
         return records[key, LEARNING]["rows"] if (key, LEARNING) in records else []
 
     curves = []
-    for curve, audit in zip_longest(layout["curves"], audits):
+    for curve, audit, context in zip_longest(layout["curves"], audits, layout.get("contexts", ())):
+        if context:
+            keys = context["baselines"].items()
+            fits = {name: [records.get((key, FIT), {}) for key in each] for name, each in keys}
+            curve = curve | context | {"baselines": fits}
         steps = curve["steps"]
         lines = {"study": {}, "records": {}, "curves": audit["controls"] if audit else []}
         repeats = range(len(steps[0]["keys"]))

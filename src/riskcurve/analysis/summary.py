@@ -11,6 +11,7 @@ from riskcurve.analysis.claims import check_claims
 from riskcurve.analysis.curve import Curve, all_rows
 from riskcurve.analysis.limits import extrapolate
 from riskcurve.analysis.peaks import candidate_peak, measured_threshold
+from riskcurve.analysis.recommendation import recommend
 from riskcurve.analysis.selection import CRITERIA, selected_index
 
 
@@ -30,6 +31,7 @@ def summarise(
         "title": study["title"],
         "notes": list(notes),
         "points": dict(statuses),
+        **recommend(curves),
         "arms": arms,
         "claims": check_claims(study.get("claims", []), curves),
     }

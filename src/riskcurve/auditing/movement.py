@@ -84,7 +84,7 @@ def _scale(line: Line, position: float, factor: float) -> tuple[Line, float] | N
             return None
         name = f"{rows:,} training rows in place of {shape.train:,}"
         return line.with_settings(name, {"train_size": rows}), rows / shape.train
-    if math.isinf(n_params := model.n_params(shape)):
+    if math.isinf(n_params := model.n_params(shape)) or not model.capacities:
         return None
     key = model.capacities[0]
     value = size_reaching(round(factor * n_params), model, key, shape)

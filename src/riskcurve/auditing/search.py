@@ -40,7 +40,7 @@ def find_peak(
     tops = {column: list(range(1, len(positions) - 1)) for column in columns}
     for batch in (*FRESH_BATCHES, 0):
         logs = {column: probe.logs(column, positions, seen) for column in columns}
-        _check_variety(probe, positions, logs[columns[0]])
+        _check_variety(probe.values(case.loss, positions, seen), logs[columns[0]])
         fresh = range(seen, seen + batch)
         for column in list(tops):
             leading = column == columns[0]
@@ -130,8 +130,8 @@ def _columns_that_show(
     return shown
 
 
-def _check_variety(probe: Probe, positions: Sequence[float], logs: Floats) -> None:
-    tried = np.isfinite(probe.values("test_mse", positions, len(logs))).any(axis=1).sum()
+def _check_variety(risks: Floats, logs: Floats) -> None:
+    tried = np.isfinite(risks).any(axis=1).sum()
     distinct = np.isfinite(logs).any(axis=1).sum()
     if distinct == 1 < tried:
         raise UndecidedError(

@@ -4,14 +4,20 @@ import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from riskcurve.arrays import Array, Floats
-from riskcurve.data.settings import TaskKind
+from riskcurve.data import raw
+from riskcurve.data.dealing import Dealing, make_dealing
+from riskcurve.data.settings import DataSettings, TaskKind
 from riskcurve.errors import InputError
 
+if TYPE_CHECKING:
+    from riskcurve.data.tables import Coding, Table
+
+WARNING = "Warning: "  # starts a note that belongs beside the score
 MOST_GUESSED_CLASSES = 20
 MOST_CLASSES = 10_000
 
@@ -30,6 +36,11 @@ class Source(NamedTuple):
     divisor: float = 1.0
     task: TaskKind | None = None
     oracle: Callable[[Floats], Floats] | None = None  # the true function, where that is known
+    notes: tuple[str, ...] = ()
+    groups: Any = None  # of the training rows
+    cv: Any = None  # a scikit-learn splitter, or what else `check_cv` takes
+    table: "Table | None" = None  # what is known of the table that the parts come from
+    coding: "Coding | None" = None  # if X is in that table's coded form
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,33 @@ class Dataset:
     divisor: float
     notes: tuple[str, ...]
     oracle: Callable[[Floats], Floats] | None
+    input_shape: tuple[int, ...]  # of one row as it was given, unless that was flat
+    dealing: Dealing
+    coding: "Coding | None"
+    raw: Any  # the rows as they were given, if X holds only their numbers
+    copies: Array | None  # for a table, how many rows share each distinct input
+    imbalanced: bool
+
+    @property
+    def inputs(self) -> int:
+        if self.coding is not None:
+            return self.coding.width
+        return int(np.prod((self.parts["train"].X if self.raw is None else self.raw).shape[1:]))
+
+    def holds_out_once(self, settings: DataSettings) -> bool:
+        """Whether a splitter's fold has to serve for both validation and testing."""
+        apart = len(self.parts) > 1 or settings.validation_size is not None
+        return bool(self.dealing.folds) and not apart
+
+    def distinct_among(self, rows: int) -> int:
+        """The number of distinct inputs to expect among so many rows."""
+        if self.copies is None or self.copies.max() == 1:
+            return rows
+        copies, inputs = np.unique(self.copies, return_counts=True)
+        total = int(self.copies.sum())
+        # The chance that a sample without replacement misses all copies of an input.
+        missed = np.cumprod(np.maximum(1 - rows / (total - np.arange(copies[-1])), 0))[copies - 1]
+        return round(float(inputs @ (1 - missed)))
 
     @property
     def task(self) -> TaskKind:
@@ -55,22 +93,53 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(repr((self.spare_validation, self.divisor)).encode())
-        for part, rows in sorted(self.parts.items()):
-            for array in rows:
-                digest.update(f"{part} {array.dtype} {array.shape}".encode())
-                digest.update(np.ascontiguousarray(array).data)
+        signature = self.coding and self.coding.signature
+        labels = None if self.classes is None else self.classes.tolist()
+        facts = (
+            self.spare_validation,
+            self.divisor,
+            self.input_shape,
+            signature,
+            labels,
+            self.imbalanced,
+        )
+        digest = hashlib.sha256(repr((facts, sorted(self.parts))).encode())
+        arrays = [array for _, rows in sorted(self.parts.items()) for array in rows]
+        for array in (*arrays, *self.dealing.arrays, self.raw):
+            digest.update(_content(array))
         return digest.hexdigest()
 
 
-def make_dataset(source: Source, task: TaskKind | None) -> Dataset:
-    parts = {}
-    for part, (X, y) in source.parts.items():
+def _content(array: Any) -> bytes:
+    if not isinstance(array, np.ndarray) or array.dtype == object:
+        return b"" if array is None else _joblib_hash(array)
+    return (
+        f"{array.dtype} {array.shape}".encode()
+        + hashlib.sha256(np.ascontiguousarray(array).data).digest()
+    )
+
+
+def _joblib_hash(value: Any) -> bytes:
+    import joblib
+
+    return str(joblib.hash(value)).encode()
+
+
+def make_dataset(source: Source, task: TaskKind | None, as_given: bool = False) -> Dataset:
+    """With `as_given`, inputs that are no plain matrix are kept as they are."""
+    parts, given, kept = {}, {part: X for part, (X, _) in source.parts.items()}, None
+    # Pixels are riskcurve's own to scale and flatten.
+    if as_given and source.divisor == 1 and not all(map(raw.is_plain, given.values())):
+        kept, given = raw.numbered(given)
+    for part, (_, y) in source.parts.items():
+        X = given[part]
         suffix = f"_{part}" if len(source.parts) > 1 else ""
         inputs, targets = f"{source.name}: X{suffix}", f"{source.name}: y{suffix}"
-        rows = parts[part] = Rows(_inputs(X, inputs), _targets(y, targets))
-        if len(rows.X) != len(rows.y):
-            raise InputError(f"{inputs} has {len(rows.X)} rows, but y{suffix} has {len(rows.y)}")
+        rows = parts[part] = Rows(X if source.coding else _inputs(X, inputs), _targets(y, targets))
+        if rows.X.shape[0] != len(rows.y):
+            raise InputError(
+                f"{inputs} has {rows.X.shape[0]} rows, but y{suffix} has {len(rows.y)}"
+            )
         for name, array, first in zip(
             (inputs, targets), rows, next(iter(parts.values())), strict=True
         ):
@@ -87,21 +156,40 @@ def make_dataset(source: Source, task: TaskKind | None) -> Dataset:
     task = task or source.task
     notes: tuple[str, ...] = ()
     if task is None:
-        task, notes = _guess_task(targets_of_all)
+        task, notes = guess_task(targets_of_all)
     classes = None
     if task == "classification":
         classes = _classes(targets_of_all, source.name)
         parts = {part: Rows(X, np.searchsorted(classes, y[:, 0])) for part, (X, y) in parts.items()}
     elif _is_text(targets_of_all):
         raise InputError(f'{source.name}: y holds text, so task cannot be "regression"')
+    table, y, first = source.table, parts["train"].y, given["train"]
+    if table is not None:
+        notes += (*table.notes, *(f"{WARNING}{each}" for each in table.warnings))
+    shape = np.shape(first)[1:]
     return Dataset(
-        source.name, parts, classes, source.spare_validation, source.divisor, notes, source.oracle
+        source.name,
+        parts,
+        classes,
+        source.spare_validation,
+        source.divisor,
+        source.notes + notes,
+        source.oracle,
+        shape if len(shape) > 1 else (),
+        make_dealing(y, classes is not None, source.groups, table and table.order, source.cv),
+        source.coding,
+        kept,
+        table and table.multiplicities,
+        table is not None and table.imbalanced,
     )
 
 
 def _inputs(values: Any, name: str) -> Array:
-    if hasattr(values, "toarray"):
-        raise InputError(f"{name} is a sparse matrix; pass X.toarray()")
+    if hasattr(values, "tocsr"):
+        matrix: Array = values.tocsr()  # it stays sparse until a split's rows are drawn
+        if not np.isfinite(matrix.data).all():
+            raise InputError(f"{name} has NaN or infinity; drop or fill such rows")
+        return matrix
     array = _matrix(values, name)
     if array.dtype == object:
         try:
@@ -148,7 +236,7 @@ def _is_text(array: Array) -> bool:
     return array.dtype.kind in "US"
 
 
-def _guess_task(y: Array) -> tuple[TaskKind, tuple[str, ...]]:
+def guess_task(y: Array) -> tuple[TaskKind, tuple[str, ...]]:
     if _is_text(y):
         return "classification", ()
     if y.shape[1] == 1:

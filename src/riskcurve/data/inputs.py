@@ -14,8 +14,10 @@ Function = Callable[[Any], Any]
 
 @dataclass(frozen=True)
 class Inputs:
-    columns: list[Any] | None = None  # of a data frame
+    columns: list[Any] | None = None  # of a data frame whose columns the basis takes by position
     basis: Sequence[Function] = ()  # each gives a constant, one value a row, or several columns
+    dense: bool = False  # whether sparse rows are to be filled in
+    steps: Sequence[Function] = ()  # a table's coding and encoder
     scaling: tuple[Floats, Floats] | None = None
 
     @classmethod
@@ -23,7 +25,7 @@ class Inputs:
         functions = () if basis is None else basis if isinstance(basis, Sequence) else [basis]
         if not all(map(callable, functions)):
             raise InputError("basis must be a function of X, or a list of them")
-        return cls(list(X.columns) if hasattr(X, "columns") else None, functions)
+        return cls(list(X.columns) if functions and hasattr(X, "columns") else None, functions)
 
     def __call__(self, X: Any) -> Any:
         if self.columns and list(getattr(X, "columns", self.columns)) != self.columns:
@@ -32,6 +34,10 @@ class Inputs:
             )
         if self.basis:
             X = np.column_stack([_applied(*each, np.asarray(X)) for each in enumerate(self.basis)])
+        if self.dense and hasattr(X, "toarray"):
+            X = X.toarray()
+        for step in self.steps:
+            X = step(X)
         if self.scaling:
             X = (np.reshape(np.asarray(X), (len(X), -1)) - self.scaling[0]) / self.scaling[1]
         return X

@@ -10,6 +10,10 @@ TaskKind = Literal["classification", "regression"]
 Fraction = Annotated[float, Field(gt=0, le=1)]
 Column = str | Count
 _COLUMN = "the name of a column, or its position from 1"
+TABLE_SETTINGS = (
+    *("target", "drop", "keep", "categorical", "group", "order"),
+    *("transpose", "header", "separator", "decimal", "encoding", "sheet"),
+)
 _SPLITTING = ("train_size", "validation_size", "test_size", "label_noise", "scale", "loss_scale")
 _SIZE = "a count of rows, or a fraction of them up to 1.0"
 
@@ -27,7 +31,8 @@ class DataSettings(Settings):
     scale: bool | None = must_be("true or false", None)
     noise: NonNegative | None = must_be("a standard deviation from 0", None)
     loss_scale: Positive | None = must_be("a positive number", None)
-    prepare: bool | None = must_be("true or false", None)
+    # A study says true or false. For a model that takes any rows, false becomes "raw".
+    prepare: bool | Literal["raw"] | None = must_be("true or false", None)
 
     target: Column | None = must_be(_COLUMN, None)
     drop: Column | list[Column] | None = must_be(f"{_COLUMN}, or a list of them", None)

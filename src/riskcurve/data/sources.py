@@ -1,73 +1,132 @@
 """From a source's name or path to its dataset."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from riskcurve.data.dataset import Dataset, Source, make_dataset
 from riskcurve.data.idx import read_idx_folder
+from riskcurve.data.images import DOWNLOADS, fetched, read_folder
 from riskcurve.data.inputs import Inputs
 from riskcurve.data.mnist1d import mnist1d
 from riskcurve.data.npz import read_npz
-from riskcurve.data.settings import DataSettings
+from riskcurve.data.settings import TABLE_SETTINGS, DataSettings
 from riskcurve.data.synthetic import PROBLEMS, synthetic
 from riskcurve.errors import InputError
 
 IN_MEMORY = "<arrays>"  # stands in a study for arrays that were passed in Python
-NAMED = ("mnist", "mnist1d", *PROBLEMS)
+NAMED = ("mnist", "mnist1d", *DOWNLOADS, *PROBLEMS)
+_SPELLINGS = {name.replace("-", dash): name for name in NAMED for dash in ("-", "_", "")}
 
 
 class Datasets:
     """The datasets of one study, each read once."""
 
-    def __init__(self, arrays: Source | None = None, inputs: Inputs | None = None) -> None:
+    def __init__(
+        self,
+        arrays: Source | None = None,
+        inputs: Inputs | None = None,
+        groups: Any = None,
+        cv: Any = None,
+    ) -> None:
         """The `arrays` have already been through `inputs`, which is kept for later rows."""
+        self._groups, self._cv = groups, list(cv) if isinstance(cv, Iterator) else cv
         self._arrays, self.inputs = arrays, inputs or Inputs()
         self.loaded: dict[object, Dataset] = {}
 
     def __getitem__(self, settings: DataSettings) -> Dataset:
-        if settings.origin not in self.loaded:
-            source = self._read(settings.source, settings.noise)
+        if (origin := settings.origin) not in self.loaded:
+            source = self._read(settings.source, settings)
+            source = source._replace(groups=self._groups, cv=self._cv)
             if settings.test_source is not None:
-                source = _with_test(source, self._read(settings.test_source, settings.noise))
-            self.loaded[settings.origin] = make_dataset(source, settings.task)
-        return self.loaded[settings.origin]
+                source = _with_test(source, self._read(settings.test_source, settings))
+            if self.is_table(settings):
+                source = _from_table(source, settings)
+            elif given := [key for key in TABLE_SETTINGS if key in settings.model_fields_set]:
+                raise InputError(f"data.{given[0]} is for tables, and {source.name} is not one")
+            self.loaded[origin] = make_dataset(source, settings.task, settings.prepare == "raw")
+        return self.loaded[origin]
 
-    def _read(self, source: str, noise: float | None) -> Source:
-        if source.lower() in PROBLEMS:
-            return synthetic(source.lower(), noise)
-        if noise is not None:
+    def is_table(self, settings: DataSettings) -> bool:
+        if settings.source == IN_MEMORY:
+            return self._arrays is not None and _is_frame(self._arrays.parts["train"][0])
+        return is_path(settings.source) and is_table_file(Path(settings.source))
+
+    def _read(self, source: str, settings: DataSettings) -> Source:
+        name = _SPELLINGS.get(source.lower())
+        if name in PROBLEMS:
+            return synthetic(name, settings.noise)
+        if settings.noise is not None:
             raise InputError(f"data.noise is only for the sources {' and '.join(PROBLEMS)}")
-        if source.lower() == "mnist":
+        if name in DOWNLOADS:
+            return fetched(name)
+        if name == "mnist":
             return read_idx_folder(Path(__file__).parent / "mnist")
-        if source.lower() == "mnist1d":
+        if name == "mnist1d":
             return mnist1d()
-        if source == IN_MEMORY:
-            if self._arrays is None:
-                raise InputError(
-                    "this study ran on arrays passed in Python, which are not stored; "
-                    "call rc.sweep again with the same `out`, which reuses its results"
-                )
-            return self._arrays
-        path = Path(source)
-        try:
-            if not path.exists():
-                raise InputError(
-                    f"data file {path} does not exist (the named sources are: {', '.join(NAMED)})"
-                )
-            if path.is_dir():
-                return read_idx_folder(path)
-            if path.suffix.lower() == ".npz":
-                return read_npz(path)
-        except OSError as error:
-            raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from None
-        raise InputError(f"cannot read {path}: a source is an .npz file or a folder of IDX files")
+        if source != IN_MEMORY:
+            return _read_path(Path(source), settings)
+        if self._arrays is None:
+            raise InputError(
+                "this study ran on arrays passed in Python, which are not stored; "
+                "call rc.sweep again with the same `out`, which reuses its results"
+            )
+        return self._arrays
 
 
 def is_path(source: str) -> bool:
-    return source != IN_MEMORY and source.lower() not in NAMED
+    return source != IN_MEMORY and source.lower() not in _SPELLINGS
+
+
+def is_table_file(path: Path) -> bool:
+    return path.suffix.lower() != ".npz" and not os.path.isdir(path)  # noqa: PTH112
+
+
+def _read_path(path: Path, settings: DataSettings) -> Source:
+    try:
+        if not path.exists():
+            raise InputError(
+                f"data file {path} does not exist (the named sources are: {', '.join(NAMED)})"
+            )
+        if not is_table_file(path):
+            return read_folder(path) if path.is_dir() else read_npz(path)
+        from riskcurve.data.tables import read_table
+
+        frame, notes = read_table(path, settings)
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from None
+    return Source(path.name, {"train": (frame, None)}, notes=tuple(notes))
+
+
+def _from_table(source: Source, settings: DataSettings) -> Source:
+    from riskcurve.data.tables import prepare_table
+
+    frames = {part: X for part, (X, _) in source.parts.items()}
+    targets = {part: y for part, (_, y) in source.parts.items() if y is not None}
+    if not all(map(_is_frame, frames.values())) or 0 < len(targets) < len(frames):
+        raise InputError(f"{source.name} is a table, so its held-out rows must be given as it is")
+    table = prepare_table(frames, targets or None, settings, source.name)
+    parts: dict[str, tuple[Any, Any]] = table.parts
+    if settings.prepare is not True:
+        parts = {part: (X, parts[part][1]) for part, X in table.raw().items()}
+    return source._replace(
+        parts=parts,
+        task=table.task,
+        table=table,
+        coding=table.coding if settings.prepare is True else None,
+        groups=source.groups if table.groups is None else table.groups,
+    )
+
+
+def _is_frame(X: Any) -> bool:
+    return hasattr(X, "columns") and hasattr(X, "iloc")
 
 
 def _with_test(source: Source, other: Source) -> Source:
     X, y = other.parts.get("test", other.parts["train"])
+    if _is_frame(X) != _is_frame(source.parts["train"][0]):
+        raise InputError("data.source and data.test_source must both be tables, or neither")
     if other.divisor != source.divisor:
         X = X / other.divisor * source.divisor
-    return source._replace(parts={**source.parts, "test": (X, y)})
+    return source._replace(parts={**source.parts, "test": (X, y)}, notes=source.notes + other.notes)

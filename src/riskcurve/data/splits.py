@@ -1,14 +1,17 @@
 """One repeat's disjoint training, validation and test rows."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from riskcurve import seeds
 from riskcurve.arrays import Array, Floats
 from riskcurve.data.dataset import Dataset
+from riskcurve.data.dealing import Dealing, deal, generator
+from riskcurve.data.raw import take
 from riskcurve.data.settings import DataSettings, TaskKind
 from riskcurve.errors import InputError
 
@@ -32,6 +35,7 @@ class Split(NamedTuple):
     Y: Floats  # (rows, outputs): targets, or one-hot classes
     labels: Array | None  # class numbers
     loss_scale: float = 1.0  # the residual at which a regression's bounded loss reaches 1
+    recalled: tuple[str, ...] = ()  # the names of the classes, if each one's recall is wanted
 
     def take(self, rows: Array | slice) -> "Split":
         labels = None if self.labels is None else self.labels[rows]
@@ -53,6 +57,15 @@ class Splits:
     oracle: Callable[[Floats], Floats] | None = None  # the true function of unscaled inputs
     input_shape: tuple[int, ...] = ()
     input_type: str = "float64"  # NumPy's name for the type in which the inputs were given
+    classes: Array | None = None
+    encoder: Callable[[Floats], Floats] | None = None  # of a table's coded rows
+    raw: Any = None  # the rows as they were given, if X holds only their numbers
+
+    def as_given(self, X: Floats) -> Any:
+        """Inputs for a user's own code, which is free to change them."""
+        if self.raw is not None:
+            return take(self.raw, X)
+        return X.astype(np.float32 if self.input_type == "float32" else np.float64)
 
     def unscale(self, X: Floats) -> Floats:
         return X if self.scaling is None else X * self.scaling[1] + self.scaling[0]
@@ -62,7 +75,7 @@ class Splits:
 
     @property
     def shape(self) -> Shape:
-        X, Y, labels, _ = self.train
+        X, Y, labels = self.train[:3]
         task: TaskKind = "regression" if labels is None else "classification"
         return Shape(
             len(X),
@@ -76,71 +89,124 @@ class Splits:
 
 
 def split_shape(dataset: Dataset, settings: DataSettings) -> Shape:
+    """Under a splitter or a split by group, single repeats may have other sizes."""
     if settings.label_noise and dataset.classes is None:
         raise InputError(f"data.label_noise needs classes, and {dataset.name} is a regression")
     pool = dataset.parts["train"]
-    sizes = {part: _held_out_size(dataset, settings, part) for part in DEFAULT_SHARES}
+    outputs = pool.y.shape[1] if dataset.classes is None else len(dataset.classes)
+    sizes = _held_out_sizes(dataset, settings)
     taken = {part: size for part, size in sizes.items() if part not in dataset.parts and size}
-    spare = len(pool.X) - sum(taken.values())
-    train = spare if settings.train_size is None else _count(settings.train_size, len(pool.X))
+    if dataset.holds_out_once(settings):
+        del taken["validation"]
+    spare = len(pool.y) - sum(taken.values())
+    if dataset.dealing.folds:
+        spare -= len(pool.y) - sum(map(len, dataset.dealing.folds[0]))
+    train = spare if settings.train_size is None else _count(settings.train_size, len(pool.y))
     if isinstance(settings.train_size, float) and train == spare + 1:
         train = spare  # three fractions that add up to 1 may each round up
     if not 1 <= train <= spare:
         asked = "" if settings.train_size is None else f"data.train_size is {train:,} rows, but "
         held = " and ".join(f"{part}_size takes {size:,}" for part, size in taken.items())
-        detail = f" (it has {len(pool.X):,}; {held})" if taken else ""
+        detail = f" (it has {len(pool.y):,}; {held})" if taken else ""
         raise InputError(f"{asked}{dataset.name} leaves {max(spare, 0):,} rows to train on{detail}")
-    outputs = pool.y.shape[1] if dataset.classes is None else len(dataset.classes)
-    return Shape(train, sizes["validation"], sizes["test"], pool.X.shape[1], outputs, dataset.task)
+    counts = train, sizes["validation"], sizes["test"], dataset.inputs, outputs
+    return Shape(*counts, dataset.task, dataset.input_shape)
 
 
 def rows_to_train_on(dataset: Dataset, shape: Shape) -> int:
     """The rows that are left once the other splits have taken theirs."""
     taken = sum(getattr(shape, part) for part in DEFAULT_SHARES if part not in dataset.parts)
-    return int(len(dataset.parts["train"].X) - taken)
+    return max(len(dataset.parts["train"].y) - int(taken), shape.train)
 
 
 def draw_splits(
     dataset: Dataset, settings: DataSettings, seed: int, repeat: int, spare: int = 0
 ) -> Splits:
-    """Test, validation and training rows are cut in that order from one shuffle.
-
-    So a smaller training set is a prefix of a larger one, and the other two stay fixed.
-    """
+    """A smaller training set is a prefix of a larger one, and the other two splits stay fixed."""
     shape = split_shape(dataset, settings)
-    sizes = {"test": shape.test, "validation": shape.validation, "train": shape.train + spare}
-    shuffles: dict[str, Array] = {}
     drawn = {}
-    for part, size in sizes.items():
-        home = part if part in dataset.parts else "train"
-        X, y = dataset.parts[home]
-        rows: Array | slice = slice(size)
-        if size and (size < len(X) or getattr(settings, f"{part}_size") is not None):
-            if home not in shuffles:
-                random = seeds.generator(seed, repeat, "split", home)
-                shuffles[home] = _shuffle(y, dataset.classes is not None, random)
-            rows, shuffles[home] = np.split(shuffles[home], [size])
-        inputs = X[rows] if dataset.divisor == 1 else X[rows] / np.float64(dataset.divisor)
-        inputs, y = np.asarray(inputs, dtype=np.float64, order="C"), y[rows]
+    for part, rows in _rows(dataset, settings, shape, (seed, repeat), spare).items():
+        X, y = dataset.parts[part if part in dataset.parts else "train"]
+        X, y = X[rows], y[rows]
+        inputs = X.toarray() if hasattr(X, "toarray") else X
+        inputs = inputs if dataset.divisor == 1 else inputs / np.float64(dataset.divisor)
+        inputs = np.asarray(inputs, dtype=np.float64, order="C")
         if dataset.classes is None:
             drawn[part] = Split(inputs, np.asarray(y, dtype=np.float64), None)
             continue
         if part == "train" and settings.label_noise:
             y = _with_noise(y, shape.outputs, settings.label_noise, seeds.derive(seed, repeat))
-        drawn[part] = Split(inputs, one_hot(y, shape.outputs), y)
-    rest = drawn["train"].take(slice(shape.train, None))
-    drawn |= {"train": drawn["train"].take(slice(shape.train)), "spare": rest}
-    scaling = None
-    if settings.scale:
-        train = drawn["train"].X
+        recalled = map(str, dataset.classes if dataset.imbalanced and part == "test" else ())
+        drawn[part] = Split(inputs, one_hot(y, shape.outputs), y, recalled=tuple(recalled))
+    pool = drawn["train"]
+    end = shape.train if spare else len(pool.X)
+    drawn |= {"train": pool.take(slice(end)), "spare": pool.take(slice(end, None))}
+    train, scaling, encoder = drawn["train"].X, None, None
+    if dataset.coding is not None:
+        encoder = dataset.coding.encoder(train, settings.scale is not False)
+        drawn = {part: split._replace(X=encoder(split.X)) for part, split in drawn.items()}
+    elif settings.scale:
         mean, spread = train.mean(axis=0), np.where(np.ptp(train, axis=0) > 0, train.std(axis=0), 1)
         drawn = {part: split._replace(X=(split.X - mean) / spread) for part, split in drawn.items()}
         scaling = mean, spread
     if dataset.classes is None:
-        targets = drawn["validation" if shape.validation > 1 else "train"].Y
+        targets = drawn[
+            "validation" if shape.validation > 1 and "validation" in drawn else "train"
+        ].Y
         scale = settings.loss_scale or float(np.sqrt(targets.var(axis=0).mean())) or 1.0
         drawn = {part: split._replace(loss_scale=scale) for part, split in drawn.items()}
-    return Splits(**drawn, scaling=scaling, oracle=dataset.oracle)
+    unchanged = dataset.divisor == 1 and not (scaling or encoder)
+    return Splits(
+        drawn["train"],
+        drawn.get("validation", drawn["test"]),
+        drawn["test"],
+        drawn["spare"],
+        scaling,
+        dataset.oracle,
+        dataset.input_shape,
+        dataset.parts["train"].X.dtype.name if unchanged else "float64",
+        dataset.classes,
+        encoder,
+        dataset.raw,
+    )
+
+
+def _rows(
+    dataset: Dataset, settings: DataSettings, shape: Shape, draw: tuple[int, int], spare: int
+) -> dict[str, Array | slice]:
+    """Each split's rows: in the part that was given for it, or else in the training pool."""
+    sizes = {"test": shape.test, "validation": shape.validation, "train": shape.train + spare}
+    if dataset.holds_out_once(settings):
+        del sizes["validation"]
+    rows: dict[str, Array | slice] = {part: slice(size) for part, size in sizes.items()}
+    stratify, dealing = dataset.classes is not None, dataset.dealing
+    for home, (_, y) in dataset.parts.items():
+        wanted = {
+            part: size
+            for part, size in sizes.items()
+            if size and (part if part in dataset.parts else "train") == home
+        }
+        random = generator(*draw, home)
+        if home == "train" and (fold := dealing.fold(draw[1])):
+            inside, rows[held := _fold_part(dataset)] = fold
+            del wanted[held]
+            if settings.train_size is None:
+                wanted["train"] = len(inside) - wanted.get("validation", 0)
+            rows["train"] = inside
+            if len(wanted) > 1 or settings.train_size is not None:
+                dealt = deal(y[inside], stratify, Dealing(), wanted, random)
+                rows |= {part: inside[each] for part, each in dealt.items()}
+        # A part that is used whole keeps its order, unless its size is set.
+        elif wanted and (
+            wanted.get(home) != len(y) or getattr(settings, f"{home}_size") is not None
+        ):
+            rows |= deal(y, stratify, dealing if home == "train" else Dealing(), wanted, random)
+    return rows
+
+
+def _fold_part(dataset: Dataset) -> str:
+    """The split that a splitter's held-out rows make."""
+    return "validation" if "test" in dataset.parts else "test"
 
 
 def one_hot(labels: Array, classes: int) -> Floats:
@@ -157,35 +223,38 @@ def count_distinct(X: Array, enough: int) -> int:
     return len(seen)
 
 
-def _held_out_size(dataset: Dataset, settings: DataSettings, part: str) -> int:
-    size = getattr(settings, f"{part}_size")
-    available = len(dataset.parts.get(part, dataset.parts["train"]).X)
-    if size is None:
-        if part in dataset.parts:
-            return available
-        if part == "validation" and dataset.spare_validation is not None:
-            return dataset.spare_validation
-        size = DEFAULT_SHARES[part]
-    if (count := _count(size, available)) > available:
-        raise InputError(
-            f"data.{part}_size is {count:,} rows, but {dataset.name} has {available:,} to draw from"
-        )
-    return count
+def _held_out_sizes(dataset: Dataset, settings: DataSettings) -> dict[str, int]:
+    sizes: dict[str, int] = {}
+    for part, share in DEFAULT_SHARES.items():
+        size = getattr(settings, f"{part}_size")
+        available = len(dataset.parts.get(part, dataset.parts["train"]).y)
+        if (folds := dataset.dealing.folds) and part == _fold_part(dataset):
+            if size is not None or part in dataset.parts:
+                raise InputError(f"cv decides the {part} rows, so leave out {part} and {part}_size")
+            size = len(folds[0][1])
+        elif size is None and part in dataset.parts:
+            size = available
+        elif size is None and folds:
+            size = sizes["test"]
+        elif size is None and part == "validation" and dataset.spare_validation is not None:
+            size = dataset.spare_validation
+        elif size is None:
+            # As scikit-learn would round, taking the test rows first and these from the rest.
+            first = DEFAULT_SHARES["test"] if part == "validation" else 0
+            size = math.ceil(
+                round((available - math.ceil(round(first * available, 6))) * share / (1 - first), 6)
+            )
+        sizes[part] = _count(size, available)
+        if sizes[part] > available:
+            raise InputError(
+                f"data.{part}_size is {sizes[part]:,} rows, "
+                f"but {dataset.name} has {available:,} to draw from"
+            )
+    return sizes
 
 
 def _count(size: float, available: int) -> int:
     return size if isinstance(size, int) else max(round(size * available), int(size > 0))
-
-
-def _shuffle(y: Array, stratify: bool, random: np.random.Generator) -> Array:
-    """A random order of the rows, in which every stretch has the classes in proportion."""
-    order = random.permutation(len(y))
-    if not stratify:
-        return order
-    order = order[np.argsort(y[order], kind="stable")]
-    counts = np.bincount(y)
-    places = np.arange(len(y)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return order[np.argsort((places + random.random(len(y))) / np.repeat(counts, counts))]
 
 
 def _with_noise(labels: Array, classes: int, share: float, seed: int) -> Array:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 from riskcurve.arrays import Array, Floats
+from riskcurve.data.settings import TaskKind
 from riskcurve.data.splits import Shape, Splits
 from riskcurve.measures.measure import Measure, Values
 from riskcurve.settings import Seed, Settings, must_be
@@ -45,6 +46,7 @@ class Trained(NamedTuple):
     attributes: Values
     state: State | None = None
     failure: str | None = None  # why the function is of no use, though the state may be
+    estimator: Any = None  # for a family whose fits are the user's own estimators
 
 
 class Model(Settings):
@@ -58,6 +60,7 @@ class Model(Settings):
     closed_forms: ClassVar[tuple[type[Measure], ...]] = ()
     remedies: ClassVar[dict[str, dict[str, Any]]] = {}  # settings that may remove a peak, by name
     linear_in_targets: ClassVar = False
+    takes_raw_rows: ClassVar = False  # whether its inputs may be other than a matrix of numbers
     counts_params: ClassVar = True  # if not, `n_params` only puts sizes in order
     cost_is_known: ClassVar = True  # if not, the first fits show whether workers would pay
     usual_rows: ClassVar[int | None] = None  # the most of a table's to train on by default
@@ -74,8 +77,13 @@ class Model(Settings):
         return self.values
 
     @property
-    def takes_raw_rows(self) -> bool:
-        """Whether it prepares its own inputs, and so by default gets rows as they were given."""
+    def task_hint(self) -> TaskKind | None:
+        """The task that it is for, if it is for one only."""
+        return None
+
+    @property
+    def prepares_tables(self) -> bool:
+        """Whether it has preprocessing of its own, and so by default gets a table as it is."""
         return False
 
     @property

@@ -1,12 +1,14 @@
 """Risks from residuals, which keep the digits that predictions near a large target lose."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
 from riskcurve.arrays import Array, Floats
 from riskcurve.data.splits import Split
 
+INTERPOLATING_SHARE = 1e-4
 TIE = 1e-12  # outputs this close are equal, so that rounding does not decide between them
 
 
@@ -15,12 +17,31 @@ def risks(name: str, residuals: Floats, split: Split) -> dict[str, float]:
     if not len(residuals):
         return {}
     mse = float(np.einsum("ij,ij->", residuals, residuals)) / residuals.size
-    if split.labels is None:
-        total = bounded_losses(residuals, split).sum()
+    if math.isnan(mse):
+        shares = {f"{name}_{bounded_name(split)}": math.nan}
+    elif split.labels is None:
+        shares = {f"{name}_clipped": float(bounded_losses(residuals, split).mean())}
     else:
-        total = np.count_nonzero((split.Y - residuals).argmax(axis=1) != split.labels)
-    share = math.nan if math.isnan(mse) else float(total) / len(residuals)
-    return {f"{name}_mse": mse, f"{name}_{bounded_name(split)}": share}
+        shares = label_risks(name, (split.Y - residuals).argmax(axis=1), split)
+    return {f"{name}_mse": mse, **shares}
+
+
+def label_risks(name: str, predicted: Array, split: Split) -> dict[str, float]:
+    """The error rate of predicted class numbers, and any recalls that the split asks for."""
+    right = predicted == split.labels
+    found = {f"{name}_error": int(np.count_nonzero(~right)) / len(right)}
+    for number, label in enumerate(split.recalled):
+        own = right[split.labels == number]
+        found[f"{name}_recall_{label}"] = float(own.mean()) if len(own) else math.nan
+    return found
+
+
+def interpolates(found: Mapping[str, float], train: Split) -> bool | None:
+    """Whether a fit with these risks leaves no training error, or next to none of the variance."""
+    if train.labels is not None:
+        return bool(found["train_error"] == 0) if "train_error" in found else None
+    most = INTERPOLATING_SHARE * train.Y.var(axis=0).mean()
+    return bool(found["train_mse"] <= most) if "train_mse" in found else None
 
 
 def bounded_name(split: Split) -> str:

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from riskcurve.analysis.curve import Curve
+from riskcurve.analysis.curve import Curve, average
 from riskcurve.analysis.limits import extrapolate
 from riskcurve.analysis.peaks import measured_threshold
 from riskcurve.report.scales import Horizontal, fit_vertical
@@ -43,6 +43,10 @@ Legend = dict[str, Style]
 BORNE_OUT, COUNTED = "interpolation threshold ", "threshold by counting (n·K) "
 TRAIN: Style = {"linestyle": "--", "linewidth": 1.0}
 _LIMIT: Style = {"linestyle": (0, (10, 2)), "linewidth": 0.7}
+_BASELINES: dict[str, Style] = {
+    "trivial": {"color": "#999999", "linewidth": 1.2},
+    "linear": {"color": "#000000", "linewidth": 0.8, "linestyle": (0, (6, 2, 1, 2, 1, 2))},
+}
 _RING: Style = {"marker": "o", "markersize": 8, "fillstyle": "none", "linestyle": ""}
 
 
@@ -85,15 +89,32 @@ def draw_panel(
         if len(among) > 1 and places[curve] % -(-len(among) // MOST_LEGEND_CURVES) == 0:
             names[curve_label(curve, among)] = style
     legend |= mark_positions(ax, horizontal, styles, among)
+    levels = _baseline_levels(curves, column)
+    for name, level in levels.items():
+        ax.axhline(level, zorder=1, **_BASELINES[name])
+        legend[f"{name} model "] = _BASELINES[name]
     horizontal.apply(ax)
     fit_vertical(
         ax,
-        np.concatenate([curve.centre(column) for curve in curves]),
+        np.concatenate([[*levels.values()], *(curve.centre(column) for curve in curves)]),
         np.concatenate([curve.centre(companion or column) for curve in curves]),
         column.endswith("_error"),
     )
     finish_axes(ax, curves[0].axis, quantity(column, curves))
     return names | legend
+
+
+def _baseline_levels(curves: Sequence[Curve], column: str) -> dict[str, float]:
+    """Those that all the curves share; arms on other data have other ones."""
+    levels = [
+        {name: float(average(curve.baseline(name, column), column)) for name in curve.baselines}
+        for curve in curves
+    ]
+    return {
+        name: level
+        for name, level in levels[0].items()
+        if all(each.get(name) == level for each in levels)
+    }
 
 
 def quantity(column: str, curves: Sequence[Curve]) -> str:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from riskcurve.analysis.curve import curve_name
+from riskcurve.data.dataset import WARNING
 from riskcurve.report.terminal import number, printable
 from riskcurve.runner.job import Job
 from riskcurve.runner.machine import Machine
@@ -31,9 +32,9 @@ def plan_text(job: Job, tasks: Sequence[Task], schedule: Schedule) -> str:
             f"{last.shape.test:,} test",
             f"  {curve.axis}: {', '.join(grid)}",
         ]
-    missing = sum(len(task.points) for task in tasks)
+    missing = sum(key in job.points for task in tasks for key in task.points)
     lines += [
-        *(f"Note: {note}" for note in job.notes()),
+        *(note if note.startswith(WARNING) else f"Note: {note}" for note in job.notes()),
         f"Points: {len(job.points):,}, of which {missing:,} to fit. Tasks: {len(tasks):,}.",
         f"Workers: {schedule.workers}. BLAS threads in each: {schedule.threads}. "
         f"Roughly {_clock(schedule.seconds)} "

@@ -12,6 +12,9 @@ from riskcurve.analysis.claims import check_claims
 from riskcurve.analysis.curve import Curve, all_rows
 from riskcurve.analysis.limits import LEAST_POSITIONS
 from riskcurve.analysis.summary import describe
+from riskcurve.auditing.phrases import figures
+from riskcurve.data.dataset import WARNING
+from riskcurve.report.advice import advice
 
 MOST_CURVES = 12
 MOST_FAILURES = 5
@@ -20,13 +23,16 @@ LINE_WIDTH = 100
 
 def summary_text(study: Mapping[str, Any], notes: Sequence[str], curves: Sequence[Curve]) -> str:
     blocks = [study["title"]] if study["title"] else []
+    warned = [note for note in notes if note.startswith(WARNING)]
+    if told := list(filter(None, [" ".join(advice(curves)), *warned])):
+        blocks.append("\n".join(map(_wrapped, told)))
     blocks += [_curve_text(curve, describe(curve, study)) for curve in curves[:MOST_CURVES]]
     if len(curves) > MOST_CURVES:
         blocks.append(f"{len(curves) - MOST_CURVES} more curves are in summary.json.")
     if claims := check_claims(study.get("claims", []), curves):
         blocks.append("\n".join(["Claims", *map(_claim_text, claims)]))
     statuses = Counter(row["status"] for row in all_rows(curves))
-    remarks = [f"Note: {note}" for note in notes]
+    remarks = [_wrapped(f"Note: {note}") for note in notes if note not in warned]
     remarks += [
         f"{count} of {statuses.total()} points: {status}"
         for status, count in statuses.items()
@@ -59,6 +65,17 @@ def printable(text: str) -> str:
 
 def number(value: float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:g}"
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        text,
+        LINE_WIDTH,
+        initial_indent=indent,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
 
 
 def _claim_text(claim: Mapping[str, Any]) -> str:
@@ -102,12 +119,7 @@ def _curve_text(curve: Curve, found: Mapping[str, Any]) -> str:
     if curve.audit is None:
         return "\n".join([curve.name, *listing])
     remedies = [each["text"] for each in found["evidence"] if each["control"] == "remedies"]
-    told = [
-        textwrap.fill(
-            text, LINE_WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
-        )
-        for text in (found["explanation"], *remedies)
-    ]
+    told = [_wrapped(text, "  ") for text in (found["explanation"], *remedies)]
     return "\n".join([f"{curve.name}: {found['verdict']}", *told, *listing])
 
 
@@ -122,5 +134,7 @@ def _scored(curve: Curve, position: float | None, regret: float | None = None) -
     column = curve.risk("test")
     risk, error = (curve.centre(each)[index] for each in (column, "test_error"))
     rate = "" if math.isnan(error) else f", error {error:.1%}"
-    lost = "" if regret is None else f", regret {regret:.2g}"
-    return f"{position_text(curve, position)} ({column.replace('_', ' ')} {risk:.3g}{lost}{rate})"
+    lost = "" if regret is None else f", regret {figures(float(f'{regret:.2g}'))}"
+    return (
+        f"{position_text(curve, position)} ({column.replace('_', ' ')} {figures(risk)}{lost}{rate})"
+    )

@@ -4,6 +4,7 @@ import heapq
 import os
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from pickle import PicklingError
 
 from loky import ProcessPoolExecutor
 
@@ -17,7 +18,9 @@ _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
     "MKL_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
+    "LOKY_MAX_CPU_COUNT",  # which a user's n_jobs=-1 follows
 )
+BRIEF_SECONDS = 5.0  # of work left, below which workers take longer to start than they save
 _WORKER_DIED = "a worker process died, perhaps for lack of memory; try --jobs 1"
 
 StateOf = Callable[[str | None], Mapping[str, State]]
@@ -30,12 +33,14 @@ def execute(
 
     Closing the generator stops the workers.
     """
-    queue = _Queue(tasks)
+    queue, spent, done = _Queue(tasks), 0.0, 0
     while queue:
-        if schedule.workers == 1:
-            task = queue.pop()
-            yield task, run_task(task, state(task.parent), schedule.threads, datasets)
+        brief = spent * (len(tasks) - done) <= BRIEF_SECONDS * done
+        if schedule.workers == 1 or (schedule.on_trial and brief):
+            task, threads = queue.pop(), schedule.workers * schedule.threads
+            yield task, (finished := run_task(task, state(task.parent), threads, datasets))
             queue.release(task)
+            spent, done = spent + finished.seconds, done + 1
         else:
             yield from _until_a_worker_dies(queue, datasets, schedule, state)
 
@@ -63,6 +68,14 @@ class _Queue:
                 heapq.heappush(self._ready, entry)
 
 
+def _result(task: Task, future: Future[Finished]) -> Finished:
+    try:
+        return future.result()
+    except PicklingError:
+        reason = "the model cannot be sent to a worker process; try --jobs 1"
+        return Finished(dict.fromkeys(task.points, reason), 0.0)
+
+
 def _until_a_worker_dies(
     queue: _Queue, datasets: Mapping[object, Dataset], schedule: Schedule, state: StateOf
 ) -> Generator[tuple[Task, Finished], None, None]:
@@ -81,7 +94,7 @@ def _until_a_worker_dies(
             wait(filter(None, running.values()), return_when=FIRST_COMPLETED)
             for task, future in list(running.items()):
                 if future and future.done():
-                    yield task, future.result()
+                    yield task, _result(task, future)
                     del running[task]
                     queue.release(task)
     except BrokenExecutor:

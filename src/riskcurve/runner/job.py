@@ -4,17 +4,20 @@ import math
 import time
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack, closing
+from typing import Any
 
 from riskcurve.data.settings import DataSettings
 from riskcurve.data.sources import Datasets
+from riskcurve.data.splits import rows_to_train_on
 from riskcurve.errors import InputError
 from riskcurve.runner.executor import execute
 from riskcurve.runner.layout import make_layout
 from riskcurve.runner.machine import Machine
 from riskcurve.runner.planner import Schedule, Task, plan_tasks, point_key, schedule
 from riskcurve.runner.store import Store
+from riskcurve.study.baselines import baseline_points
 from riskcurve.study.expand import expand
-from riskcurve.study.points import Point
+from riskcurve.study.points import PlannedCurve, Point
 from riskcurve.study.spec import Study
 
 QUIET_SECONDS = 0.2  # shorter work than this gets no progress bar
@@ -30,6 +33,10 @@ class Job:
         self.curves = expand(study, datasets)
         self._keys = self.keyed(
             point for curve in self.curves for step in curve.steps for point in step.points
+        )
+        self._baselines = [baseline_points(each, datasets, study.baselines) for each in self.curves]
+        self._baseline_keys = self.keyed(
+            point for each in self._baselines for points in each.values() for point in points
         )
         self.data_hashes = {
             dataset.fingerprint: dataset.name for dataset in datasets.loaded.values() if lasting
@@ -50,6 +57,7 @@ class Job:
 
     def plan(self, stored: Collection[tuple[str, str]] = ()) -> tuple[list[Task], Schedule]:
         tasks = plan_tasks(self._keys, self.study.parsed_measures, stored)
+        tasks += plan_tasks(self._baseline_keys, [], stored)
         return tasks, self.schedule(tasks)
 
     def schedule(self, tasks: Sequence[Task]) -> Schedule:
@@ -57,17 +65,34 @@ class Job:
 
     def notes(self) -> list[str]:
         notes = [note for dataset in self.datasets.loaded.values() for note in dataset.notes]
-        if not all(point.shape.validation for point in self.points.values()):
-            notes.append(
-                "There are no validation rows to pick a size with; set data.validation_size."
-            )
+        for curve in self.curves:
+            data, shape, _ = curve.steps[-1].points[0].setup
+            dataset = self.datasets[data]
+            if not shape.validation:
+                notes.append(
+                    "There are no validation rows to pick a size with; set data.validation_size."
+                )
+            if dataset.holds_out_once(data):
+                notes.append(
+                    "Each fold of cv is both the validation and the test split, "
+                    "so the picked size's test risk is a little optimistic."
+                )
+            available = rows_to_train_on(dataset, shape)
+            if (
+                self.datasets.is_table(data)
+                and shape.train < available
+                and not dataset.dealing.folds
+            ):
+                notes.append(
+                    f"Each repeat trains on {shape.train:,} of the {available:,} rows "
+                    "that it could; data.train_size sets that number."
+                )
         return list(dict.fromkeys(notes))
 
     def run(self, store: Store, progress: bool) -> None:
         tasks, planned = self.plan(store.stored())
-        store.add_layout(
-            make_layout(self.study, self.curves, self._keys, self.notes(), self.data_hashes)
-        )
+        layout = make_layout(self.study, self.curves, self._keys, self.notes(), self.data_hashes)
+        store.add_layout(layout | {"contexts": [*map(self._context, self.curves, self._baselines)]})
         self.fit(tasks, planned, store, "Fitting" if progress else None)
 
     def fit(
@@ -97,6 +122,21 @@ class Job:
                 if time.monotonic() > deadline:
                     break
         return not left
+
+    def _context(self, curve: PlannedCurve, baselines: dict[str, list[Point]]) -> dict[str, Any]:
+        """What a curve's pick is judged by."""
+        data = curve.steps[-1].points[0].data
+        dataset = self.datasets[data]
+        return {
+            "baselines": {
+                name: [self._baseline_keys[each] for each in points]
+                for name, points in baselines.items()
+            },
+            "splitting": {
+                "random": dataset.dealing.is_random,
+                "redraws_test": "test" not in dataset.parts and dataset.dealing.order is None,
+            },
+        }
 
     def _digest(self, value: object) -> str:
         """Taken once, so that code which counts its own calls keeps its keys through a run."""

@@ -29,7 +29,8 @@ def step_layout(
 ) -> dict[str, Any]:
     """One position, with the key of each repeat that was asked for there."""
     sizes = {"n_train": setup.shape.train, "n_test": setup.shape.test}
-    return {"place": place, "sizes": sizes | {"n_params": setup.setting("n_params")}, "keys": keys}
+    counted = {"n_params": setup.setting("n_params")} if setup.model.counts_params else {}
+    return {"place": place, "sizes": sizes | counted, "keys": keys}
 
 
 def _curve(curve: PlannedCurve, swept: list[str], keys: Mapping[Point, str]) -> dict[str, Any]:

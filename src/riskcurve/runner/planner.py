@@ -31,12 +31,19 @@ class Task:
     parent: str | None  # the key of the point whose state they start from
     keeps_state: bool = False
 
+    @property
+    def first(self) -> Point:
+        return next(iter(self.points.values()))
+
 
 class Schedule(NamedTuple):
     workers: int
     threads: int  # of BLAS, in each worker
     seconds: float
     memory: float
+    on_trial: bool = (
+        False  # whether the workers wait until the first tasks show that they would pay
+    )
 
 
 def point_key(
@@ -45,7 +52,10 @@ def point_key(
     digest: Callable[[Any], str],
     parent: str | None,
 ) -> str:
-    """A hash of all that decides a point's numbers. `identify` names the data's content, and `digest` a user's object."""
+    """A hash of all that decides a point's numbers.
+
+    `identify` names the data's content, and `digest` a user's object.
+    """
     data = point.data
     # A set size shuffles given rows, even where it equals their count.
     shuffled = [
@@ -127,7 +137,12 @@ def schedule(tasks: Sequence[Task], jobs: int | None, machine: Machine) -> Sched
         )
     fitting = int(0.8 * machine.memory / max(largest, 1))
     most = max(min(jobs or machine.cores, machine.cores, len(tasks), fitting), 1)
-    counts = {most} if jobs else {most, *(2**power for power in range(int(math.log2(most)) + 1))}
+    on_trial = not jobs and not all(task.first.model.cost_is_known for task in tasks)
+    counts = (
+        {most}
+        if jobs or on_trial
+        else {most, *(2**power for power in range(int(math.log2(most)) + 1))}
+    )
     options = []
     for workers in sorted(counts):
         threads = machine.cores // workers
@@ -137,5 +152,5 @@ def schedule(tasks: Sequence[Task], jobs: int | None, machine: Machine) -> Sched
             end = max(busy_until[0], ready.get(task.parent, 0)) + task.cost.seconds(threads)
             heapq.heapreplace(busy_until, end)
             ready |= dict.fromkeys(task.points, end)
-        options.append(Schedule(workers, threads, max(busy_until), workers * largest))
+        options.append(Schedule(workers, threads, max(busy_until), workers * largest, on_trial))
     return min(options, key=lambda option: option.seconds)

@@ -34,7 +34,7 @@ def run_task(
 ) -> Finished:
     if task.parent and not parent.keys() >= {FIT, *(each.record for each in task.measures)}:
         return Finished(dict.fromkeys(task.points, "the fit that it starts from failed"), 0.0)
-    started, first = time.perf_counter(), next(iter(task.points.values()))
+    started, first = time.perf_counter(), task.first
     spare = max((each.spare_rows(first.shape) for each in task.measures), default=0)
     # Risks that overflow are recorded as such.
     with blas_threads(threads), np.errstate(all="ignore"):
@@ -43,6 +43,14 @@ def run_task(
         trial = Trial(splits, first.model_seed, parent.get(FIT), task.keeps_state)
         models = [point.model for point in task.points.values()]
         outcomes = _fit(models, lambda some: measured(some, trial, task.measures, parent))
+    sizes = {"n_train": splits.shape.train, "n_test": splits.shape.test}
+    if tuple(sizes.values()) != (
+        first.shape.train,
+        first.shape.test,
+    ):  # as groups and folds have it
+        for outcome in outcomes:
+            if not isinstance(outcome, str):
+                outcome[FIT] |= sizes
     return Finished(dict(zip(task.points, outcomes, strict=True)), time.perf_counter() - started)
 
 

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from riskcurve.data.settings import DataSettings
 from riskcurve.data.sources import Datasets
-from riskcurve.data.splits import Shape, rows_to_train_on, split_shape
+from riskcurve.data.splits import rows_to_train_on
 from riskcurve.errors import InputError, unknown
 from riskcurve.families import family_named
 from riskcurve.measures.measure import Measure
+from riskcurve.study.defaults import completed, model_needs
 from riskcurve.study.grids import auto_grid, expected_threshold
 from riskcurve.study.points import PlannedCurve, Point, Setup, Step, make_point
 from riskcurve.study.questions import check_questions
@@ -112,7 +113,7 @@ class _Resolver:
 
     def __init__(self, arm: Arm, datasets: Datasets) -> None:
         self.arm, self.datasets = arm, datasets
-        self._data: dict[str, tuple[DataSettings, Shape]] = {}
+        self._data: dict[str, Setup] = {}
 
     def __call__(self, swept: Table) -> Setup:
         family = family_named(swept.get("family", self.arm.model.get("family")))
@@ -127,10 +128,15 @@ class _Resolver:
             else:
                 raise InputError(f"sweep: {unknown('key', key, [*model_keys, *data_keys])}")
         parsed = family.parse(model, "model")
-        if (seen := repr(data)) not in self._data:
-            settings = DataSettings.parse(data, "data")
-            self._data[seen] = settings, split_shape(self.datasets[settings], settings)
-        return Setup(*self._data[seen], parsed)
+        if (seen := repr((data, model_needs(parsed)))) not in self._data:
+            self._data[seen] = completed(DataSettings.parse(data, "data"), parsed, self.datasets)
+        return self._data[seen]._replace(model=parsed)
+
+    def threshold(self, point: Setup, axis: str) -> int | None:
+        """By counting. Copies of a row add nothing to fit."""
+        data, shape, model = point
+        distinct = self.datasets[data].distinct_among(shape.train)
+        return expected_threshold(model, axis, shape._replace(train=distinct))
 
     def check(self, point: Setup, measures: list[Measure]) -> None:
         data, shape, model = point
@@ -146,7 +152,7 @@ class _Resolver:
     def grid(self, stage: _Stage, settings: Table) -> list[Any]:
         if isinstance(stage.grid, list):
             return stage.grid
-        _, shape, model = self(settings | {stage.axis: 1})
+        _, shape, model = first = self(settings | {stage.axis: 1})
         if stage.axis in model.usual_grids:
             return model.usual_grids[stage.axis]
         if stage.axis == "train_size":
@@ -154,8 +160,8 @@ class _Resolver:
             rows = expected_threshold(model, stage.axis, shape) or shape.train
             grid = auto_grid(rows, min(shape.train, 10 * rows))
             return [each for each in grid if each > 1] or grid
-        if (threshold := expected_threshold(model, stage.axis, shape)) is None:
-            allowed = " or ".join([*model.capacities, "train_size"])
+        if (threshold := self.threshold(first, stage.axis)) is None:
+            allowed = " or ".join([*model.capacities * model.counts_params, "train_size"])
             raise InputError(f'sweep.{stage.axis} needs a list; only {allowed} can be "auto"')
         return auto_grid(threshold, model.largest(shape))
 
@@ -190,7 +196,7 @@ def _curves(
                     f"stages must follow one another along {axis}, but in stage {after.stage} "
                     f"{after.position:g} comes after {before.position:g}"
                 )
-        _, shape, model = placed[0].point
+        model = placed[0].point.model
         losses = {each.point.model.trained_loss for each in placed}
         yield PlannedCurve(
             arm,
@@ -198,7 +204,7 @@ def _curves(
             axis,
             labels,
             is_capacity=axis in (*model.capacities, "n_params", "train_size"),
-            expected_threshold=expected_threshold(model, axis, shape),
+            expected_threshold=resolve.threshold(placed[0].point, axis),
             loss=losses.pop() if len(losses) == 1 else None,
             steps=list(_steps(placed, study.seed, resolve.arm.repeats or 1)),
         )

@@ -75,8 +75,12 @@ def check_questions(
     curves: Sequence[PlannedCurve],
 ) -> None:
     """Refuse a misspelt column, or a reading that fits several curves, before any work."""
-    families = {type(step.points[0].model) for curve in curves for step in curve.steps}
-    columns = [*_COMMON_COLUMNS, *(column for family in families for column in family.columns)]
+    if not claims and extrapolation is None:
+        return
+    own = {
+        each for curve in curves for step in curve.steps for each in step.points[0].model.columns
+    }
+    columns = [*_COMMON_COLUMNS, *sorted(own)]
     columns += [
         name + end for each in MEASURES.values() for name in each.columns for end in ("", "_se")
     ]

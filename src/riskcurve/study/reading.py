@@ -14,21 +14,32 @@ from riskcurve.errors import InputError, unknown
 from riskcurve.settings import plain
 from riskcurve.study.bundled import bundled_studies, bundled_study
 from riskcurve.study.spec import Study, Table
+from riskcurve.study.template import is_data_file, template
 
 StudyLike = str | os.PathLike[str] | Mapping[str, Any]
 LARGEST_STUDY_BYTES = 2**24
 
 
 def read_study(
-    study: StudyLike, overrides: Mapping[str, Any] | None = None, arms: Sequence[str] | None = None
+    study: StudyLike,
+    overrides: Mapping[str, Any] | None = None,
+    arms: Sequence[str] | None = None,
+    target: str | int | None = None,
 ) -> Study:
-    """A file, a bundled name or a mapping as a study, with every path in it made absolute."""
+    """A file, a bundled name or a mapping as a study, with every path in it made absolute.
+
+    For a data file it is the study that `init` prints.
+    """
     if isinstance(study, Mapping):
         table, folder = copy.deepcopy(plain(study)), Path()
+    elif is_data_file(Path(study), target):
+        table, folder = tomllib.loads(template(Path(study), target)), Path()
     else:
         path = _locate(study)
         table, folder = _parse(path), Path() if path in bundled_studies().values() else path.parent
     _resolve_paths(table, lambda source: folder / source)
+    if target is not None:
+        _override(table, "data.target", target)
     for key, value in (overrides or {}).items():
         _override(table, key, plain(value))
     table = plain(table)  # drops what an override has set to None
@@ -112,6 +123,12 @@ def _resolve_paths(table: Table, locate: Callable[[Path], Path]) -> None:
     for key, value in table.items():
         if key in ("source", "test_source") and not isinstance(value, dict):
             table[key] = resolved(value)
+        if key == "factory" and type(value) is str:
+            module, _, name = value.rpartition(":")
+            file = locate(
+                Path(module if module.endswith(".py") else f"{module.replace('.', '/')}.py")
+            )
+            table[key] = f"{file.absolute()}:{name}" if os.path.isfile(file) else value  # noqa: PTH113
         for inner in value if isinstance(value, list) else [value]:
             if isinstance(inner, dict):
                 _resolve_paths(inner, locate)

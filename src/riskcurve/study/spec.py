@@ -29,6 +29,7 @@ class Study(Arm):
     repeats: Count = must_be("a whole number from 1", 1)
     measures: list[str | Table] = must_be('a list of names, such as ["loo"]', [])
     delta: Annotated[float, Field(gt=0, lt=1)] | None = must_be("a share between 0 and 1", None)
+    baselines: bool | None = must_be("true or false", None)
     arms: dict[str, Table] = must_be("a table of arms, each written [arms.NAME]", {})
     claims: list[Table] = must_be("a list of tables, each written [[claims]]", [])
     extrapolation: Table | None = must_be("a table, written [extrapolation]", None)
@@ -70,7 +71,20 @@ class Study(Arm):
         return merged
 
     def to_table(self) -> Table:
-        table = self.model_dump()
+        table = self.__dict__
         first = ("title", "seed", "repeats", "measures")
-        optional = ("delta", "data", "model", "sweep", "arms", "extrapolation", "claims")
-        return {key: table[key] for key in (*first, *optional) if key in first or table[key]}
+        optional = (
+            "delta",
+            "baselines",
+            "data",
+            "model",
+            "sweep",
+            "arms",
+            "extrapolation",
+            "claims",
+        )
+        return {
+            key: table[key]
+            for key in (*first, *optional)
+            if key in first or table[key] or table[key] is False
+        }

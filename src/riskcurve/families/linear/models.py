@@ -204,6 +204,8 @@ class LinearModel(FeatureModel):
 class RandomFeatureModel(FeatureModel):
     features: CountOrInf = must_be("a whole number from 1, or inf", 100)
 
+    usual_rows: ClassVar = 1300
+
     def size(self, inputs: int) -> float:
         return self.features
 

@@ -5,9 +5,9 @@ import inspect
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 from uuid import uuid4
 
@@ -21,13 +21,13 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256("\0".join(_parts(value, {})).encode()).hexdigest()[:32]
 
 
-def _parts(value: Any, seen: dict[int, Any]) -> Iterator[str]:
+def _parts(value: Any, seen: dict[int, tuple[int, Any]]) -> Iterator[str]:
     if value is None or isinstance(value, bool | int | float | str | bytes):
         yield repr(value)
     elif id(value) in seen:
-        yield "again"
+        yield f"as number {seen[id(value)][0]}"
     else:
-        seen[id(value)] = value  # kept alive, so that its id is not used again
+        seen[id(value)] = len(seen), value  # kept alive, so that its id is not used again
         yield type(value).__qualname__
         for inner in _inside(value):
             yield from _parts(inner, seen)
@@ -47,15 +47,12 @@ def _inside(value: Any) -> list[Any]:
     if isinstance(value, staticmethod | classmethod | property):
         return [getattr(value, "__func__", None) or getattr(value, "fget", None)]
     if isinstance(value, ModuleType):
-        library = _library(value.__name__)
-        return [library or Path(value.__file__ or "").read_bytes()]
+        file = getattr(value, "__file__", None)
+        return [_library(value.__name__) or (Path(file).read_bytes() if file else value.__name__)]
     if isinstance(value, type | FunctionType):
         return _code(value)
-    if hasattr(value, "get_params") and not hasattr(value, "__sklearn_is_fitted__"):
-        return [type(value), value.get_params(deep=False)]
-    if hasattr(value, "__dict__") and (
-        hasattr(value, "get_params") or not _library(type(value).__module__) or _holds_code(value)
-    ):
+    # Estimators may hold users' functions, which a pickle knows only by their names.
+    if hasattr(value, "__dict__") and (hasattr(value, "get_params") or _holds_code(value)):
         return [type(value), vars(value)]
     try:
         return [joblib.hash(value)]
@@ -64,17 +61,21 @@ def _inside(value: Any) -> list[Any]:
 
 
 def _holds_code(value: Any) -> bool:
-    return any(map(inspect.isfunction, vars(value).values()))
+    return not _library(type(value).__module__) or any(
+        map(inspect.isfunction, vars(value).values())
+    )
 
 
 def _code(value: type | FunctionType) -> list[Any]:
-    if library := _library(value.__module__):
-        return [library, value.__qualname__, getattr(value, "__wrapped__", None)]
+    library = _library(value.__module__)
+    if library and "<locals>" not in value.__qualname__:
+        return [library, value.__qualname__]
     if isinstance(value, type):
         own = {key: each for key, each in vars(value).items() if callable(each) or key[0] != "_"}
         return [value.__bases__, own]
-    cells = [cell.cell_contents for cell in value.__closure__ or () if cell != type(cell)()]
-    used = [value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__]
+    cells = [cell.cell_contents for cell in value.__closure__ or () if cell != CellType()]
+    names = () if library else _names(value.__code__)
+    used = [value.__globals__[name] for name in names if name in value.__globals__]
     return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used]
 
 
@@ -85,15 +86,11 @@ def _names(code: CodeType) -> Iterator[str]:
             yield from _names(constant)
 
 
-@cache
 def _library(module: str | None) -> str | None:
     """The name and version of an installed module, or None for a user's own."""
     top = (module or "").partition(".")[0]
-    package = sys.modules.get(top)
-    file = getattr(package, "__file__", None)
-    installed = (
-        file.startswith(_INSTALLED) or "site-packages" in file if file else package is not None
-    )
-    if top == "__main__" or not (installed or top == "riskcurve"):
+    file = getattr(sys.modules.get(module or ""), "__file__", None) or ""
+    installed = file.startswith(_INSTALLED) or "site-packages" in file
+    if top == "__main__" or not (installed or top in ("riskcurve", *sys.stdlib_module_names)):
         return None
-    return f"{module} {getattr(package, '__version__', '')}"
+    return f"{module} {getattr(sys.modules.get(top), '__version__', '')}"

@@ -1,0 +1,95 @@
+"""The one model to use, if any beats the trivial one by more than noise."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from riskcurve.analysis.curve import Curve, average
+from riskcurve.analysis.selection import best_of, criterion_column
+from riskcurve.arrays import Floats
+
+AS_GOOD = 1.02  # a smaller size within this factor of the best criterion is preferred
+LEAST_REPEATS = 3  # for their spread to measure the noise
+
+
+def recommended_pick(curves: Sequence[Curve]) -> tuple[Curve, int, str] | None:
+    """The curve, the index on it, and the criterion. Test rows have no say."""
+    # Leaving out one row keeps its group, and its future, in the training set.
+    by_loo = all(curve.has("loo_mse") and curve.splitting["random"] for curve in curves)
+    criterion = "loo" if by_loo else "validation"
+    if (best := best_of(curves, criterion)) is None:
+        return None
+    curve, index = best
+    if curve.is_capacity and curve.axis != "train_size":
+        values = curve.centre(criterion_column(curve, criterion))
+        index = int(np.argmax(values <= max(AS_GOOD * values[index], values[index])))
+    return curve, index, criterion
+
+
+def recommend(curves: Sequence[Curve]) -> dict[str, Any]:
+    """The summary's `baselines` and `recommended`."""
+    if (pick := recommended_pick(curves)) is None:
+        return {"baselines": baseline_scores(curves[0]), "recommended": None}
+    curve, index, criterion = pick
+    column = score_column(curve)
+    scores, values = (
+        curve.values(column)[:, index],
+        curve.centre(criterion_column(curve, criterion)),
+    )
+    found = {
+        "arm": curve.arm,
+        **({"settings": curve.settings} if curve.settings else {}),
+        "position": curve.positions[index],
+        "score": float(average(scores, column)),
+        "criterion": criterion,
+        "best_is_largest": bool(curve.is_capacity and np.nanargmin(values) == len(values) - 1),
+    }
+    if recalls := [each for each in curve.repeats[0][index] if each.startswith("test_recall_")]:
+        found["recall"] = {
+            each.removeprefix("test_recall_"): float(curve.centre(each)[index]) for each in recalls
+        }
+    if not curve.baselines:
+        return {"baselines": None, "recommended": found}
+    beaten = {name: _beats(curve, scores, curve.baseline(name, column)) for name in curve.baselines}
+    found["beats_linear"] = beaten["linear"]
+    return {
+        "baselines": baseline_scores(curve),
+        "recommended": found if beaten["trivial"] else None,
+    }
+
+
+def score_column(curve: Curve) -> str:
+    return next((each for each in ("test_error", "test_mse") if curve.has(each)), "test_loss")
+
+
+def baseline_scores(curve: Curve) -> dict[str, float] | None:
+    column = score_column(curve)
+    return {
+        name: float(average(curve.baseline(name, column), column)) for name in curve.baselines
+    } or None
+
+
+def _beats(curve: Curve, scores: Floats, others: Floats) -> bool:
+    """A one-sided test at 5%, on paired repeats."""
+    known = np.isfinite(scores) & np.isfinite(others)
+    scores, others, row = scores[known], others[known], curve.repeats[0][-1]
+    if not len(scores):
+        return False
+    is_rate = score_column(curve) == "test_error"
+    gains = (
+        others - scores
+        if is_rate
+        else np.log(np.maximum(others, 1e-300) / np.maximum(scores, 1e-300))
+    )
+    if curve.splitting["redraws_test"] and len(gains) >= LEAST_REPEATS:
+        # Repeats share rows, so they vary less than new data would (Nadeau and Bengio, 2003).
+        variance = gains.var(ddof=1) * (1 / len(gains) + row["n_test"] / row["n_train"])
+        return bool(gains.mean() > stdtrit(len(gains) - 1, 0.95) * math.sqrt(variance))
+    # On one test set, luck gains at most about this for a model that has learnt nothing.
+    rate, rows = others.mean(), row["n_test"]
+    return bool(
+        gains.mean() > (1.645 * math.sqrt(rate * (1 - rate) / rows) if is_rate else 2.71 / rows)
+    )

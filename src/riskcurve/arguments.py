@@ -1,0 +1,89 @@
+"""The models and data that `sweep` takes in Python, as the parts of a study."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from riskcurve.data.dataset import Source
+from riskcurve.data.inputs import Inputs
+from riskcurve.errors import InputError
+from riskcurve.families.user.factories import IN_PYTHON
+from riskcurve.given import Given, wrapped, wrapped_sweep
+
+_USERS_OWN = ("sklearn", "function", "torch")
+
+
+def model_table(model: Any, scoring: Any) -> dict[str, Any]:
+    """The `[model]` section for an estimator or a function."""
+    from sklearn.base import clone
+
+    from riskcurve.families.estimator import Estimator
+
+    if isinstance(model, Estimator) and scoring is None:
+        return model.settings()
+    name = getattr(model, "__name__", type(model).__name__)
+    if _is_from_torch(model):
+        raise InputError(
+            f"{name} is a PyTorch module; pass rc.Torch(factory), to build it at each size"
+        )
+    if hasattr(model, "get_params") and hasattr(model, "fit"):
+        # A copy, so that later changes to the user's own do not reach `select` or an audit.
+        copy = model if isinstance(model, type) else clone(model)
+        table = {"family": "sklearn", "factory": Given.of(copy, IN_PYTHON.format(name))}
+        return table if scoring is None else table | {"scoring": wrapped(scoring)}
+    if not callable(model):
+        raise InputError(
+            "the model must be an estimator, such as rc.ReluFeatures() or one of scikit-learn's, "
+            f"or a function of (settings, data, seed); not {model!r:.60}"
+        )
+    if scoring is not None:
+        raise InputError("scoring is for estimators; a function can return metrics of its own")
+    return {"family": "function", "factory": Given.of(model, IN_PYTHON.format(name))}
+
+
+def grids(model: Mapping[str, Any], over: Any, arms: Mapping[str, Any]) -> dict[str, Any]:
+    """A study's `sweep` and `arms`. A user's own settings may be any objects."""
+    if model["family"] not in _USERS_OWN or not isinstance(arms, Mapping):
+        return {"sweep": over, "arms": arms}
+    return {"sweep": wrapped_sweep(over), "arms": {name: _arm(arm) for name, arm in arms.items()}}
+
+
+def given_source(X: Any, y: Any, held_out: Mapping[str, Any], inputs: Inputs) -> Source | None:
+    """The rows that were passed, or None if X names a source."""
+    if isinstance(X, str | os.PathLike):
+        if y is not None or inputs.basis or any(each is not None for each in held_out.values()):
+            raise InputError(
+                "with a named source or a path as X, leave out y, validation, test and basis"
+            )
+        return None
+    parts = {}
+    for part, pair in {"train": (X, y), **held_out}.items():
+        if pair is None:
+            continue
+        if _is_from_torch(pair) or hasattr(pair, "columns"):  # these hold their own targets
+            pair = (pair, None)
+        if not (isinstance(pair, tuple | list) and len(pair) == 2):
+            raise InputError(f"{part} must be a pair (X, y); for a number of rows, set {part}_size")
+        if any(map(_is_from_torch, pair)):
+            from riskcurve.families.torch.tensors import as_arrays
+
+            pair = as_arrays(*pair)
+        rows = inputs(pair[0])
+        if pair[1] is None and not hasattr(rows, "columns"):
+            raise InputError("y is missing; pass the targets after X")
+        parts[part] = rows, pair[1]
+    return Source("the data", parts, 0 if "test" in parts else None)
+
+
+def _arm(arm: Any) -> Any:
+    if not isinstance(arm, Mapping):
+        return arm
+    found = dict(arm)
+    if isinstance(arm.get("model"), Mapping):
+        found["model"] = {key: wrapped(value) for key, value in arm["model"].items()}
+    return found | ({"sweep": wrapped_sweep(arm["sweep"])} if "sweep" in arm else {})
+
+
+def _is_from_torch(value: Any) -> bool:
+    kinds = (value if isinstance(value, type) else type(value)).__mro__
+    return any(kind.__module__.partition(".")[0] == "torch" for kind in kinds)

@@ -1,0 +1,121 @@
+"""Which rows go to which split: at random, by group, in time order, or by a splitter's folds."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from riskcurve import seeds
+from riskcurve.arrays import Array
+from riskcurve.errors import InputError
+
+# Splitters that take rows as interchangeable, so that a random split is as good as a further fold.
+_EXCHANGING = (
+    *("KFold", "StratifiedKFold", "RepeatedKFold", "RepeatedStratifiedKFold"),
+    *("ShuffleSplit", "StratifiedShuffleSplit", "LeaveOneOut", "LeavePOut"),
+)
+
+
+class Dealing(NamedTuple):
+    """How the training pool is dealt, if not at random."""
+
+    groups: Array | None = None  # a number for each row
+    order: Array | None = None  # each row's time
+    folds: tuple[tuple[Array, Array], ...] = ()  # the rows trained on, and those held out
+    exchangeable: bool = False  # whether repeats past the folds may be random splits
+
+    @property
+    def is_random(self) -> bool:
+        return self.groups is None and self.order is None and (self.exchangeable or not self.folds)
+
+    @property
+    def arrays(self) -> list[Array]:
+        marks = np.array([self.groups is None, self.order is None, self.exchangeable])
+        columns = [each for each in (self.groups, self.order) if each is not None]
+        return [marks, *columns, *(rows for fold in self.folds for rows in fold)]
+
+    def fold(self, repeat: int) -> tuple[Array, Array] | None:
+        if not self.folds or (self.exchangeable and repeat >= len(self.folds)):
+            return None
+        return self.folds[repeat % len(self.folds)]
+
+
+def make_dealing(y: Array, is_classes: bool, groups: Any, order: Array | None, cv: Any) -> Dealing:
+    if groups is not None:
+        if np.shape(groups) != (len(y),):
+            raise InputError(f"groups must have one value for each of the {len(y):,} rows")
+        groups = np.unique(
+            np.asarray(groups).astype(str) if np.asarray(groups).dtype == object else groups,
+            return_inverse=True,
+        )[1]
+    if order is not None and (groups is not None or cv is not None):
+        raise InputError("data.order decides the splits, so it goes with neither groups nor cv")
+    if cv is None:
+        if groups is not None and groups.max() < 2:
+            raise InputError("a split by group needs at least 3 groups")
+        return Dealing(groups, order)
+    from sklearn.model_selection import check_cv
+
+    try:
+        splitter = check_cv(cv, y, classifier=is_classes)
+        exchangeable = type(splitter).__name__ in _EXCHANGING
+        if exchangeable and groups is not None:
+            raise ValueError("it would ignore the groups; use GroupKFold, or leave cv out")
+        folds = tuple(
+            (np.arange(len(y))[train], np.arange(len(y))[held])
+            for train, held in splitter.split(y[:, None] if y.ndim == 1 else y, y, groups)
+        )
+    except (TypeError, ValueError, IndexError) as error:
+        raise InputError(f"cv: {error}") from None
+    if not folds or not all(len(rows) for fold in folds for rows in fold):
+        raise InputError("cv must give folds that each have rows to train on and to hold out")
+    return Dealing(folds=folds, exchangeable=exchangeable)
+
+
+def deal(
+    y: Array,
+    stratify: bool,
+    dealing: Dealing,
+    sizes: Mapping[str, int],
+    random: np.random.Generator,
+) -> dict[str, Array]:
+    """Cut the parts, in the order of `sizes`, from one arrangement of the rows.
+
+    So a smaller last part is a prefix of a larger one, and the others stay fixed.
+    """
+    if dealing.order is not None:
+        rows = np.argsort(dealing.order, kind="stable")[::-1]  # the latest are held out
+    else:
+        rows = _shuffle(y, stratify, random)
+    if dealing.groups is not None:
+        return _by_group(rows, dealing.groups, sizes, random)
+    return dict(zip(sizes, np.split(rows, np.cumsum(list(sizes.values()))), strict=False))
+
+
+def generator(seed: int, repeat: int, home: str) -> np.random.Generator:
+    return seeds.generator(seed, repeat, "split", home)
+
+
+def _by_group(
+    rows: Array, groups: Array, sizes: Mapping[str, int], random: np.random.Generator
+) -> dict[str, Array]:
+    """A held-out part takes whole groups while they fit, and at least one; training, the rest."""
+    places = random.permutation(groups.max() + 1)[groups[rows]]
+    counts, first, dealt = np.bincount(places), 0, {}
+    for index, (part, size) in enumerate(sizes.items()):
+        most = len(counts) - (len(sizes) - 1 - index)  # each later part needs a group too
+        fitting = first + int(np.searchsorted(counts[first:].cumsum(), size, side="right"))
+        end = len(counts) if part == "train" else min(max(fitting, first + 1), most)
+        dealt[part], first = rows[(first <= places) & (places < end)][:size], end
+    return dealt
+
+
+def _shuffle(y: Array, stratify: bool, random: np.random.Generator) -> Array:
+    """A random order of the rows, in which every stretch has the classes in proportion."""
+    order = random.permutation(len(y))
+    if not stratify:
+        return order
+    order = order[np.argsort(y[order], kind="stable")]
+    counts = np.bincount(y)
+    places = np.arange(len(y)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return order[np.argsort((places + random.random(len(y))) / np.repeat(counts, counts))]

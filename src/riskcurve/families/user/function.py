@@ -1,0 +1,155 @@
+"""The `function` family: a user's own training loop, in any framework."""
+
+import inspect
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, NoReturn, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from riskcurve.arrays import Array, Floats
+from riskcurve.data.splits import Shape, Split
+from riskcurve.errors import InputError
+from riskcurve.families.model import Cost, Outcome, Refitter, State, Trained, Trial
+from riskcurve.families.user.outputs import SPLITS, OpaqueModel, as_outputs, scored
+from riskcurve.measures import FIT
+from riskcurve.measures.measure import Measure, Values
+from riskcurve.measures.risk import interpolates
+
+_PREFIXES = tuple(f"{split}_" for split in SPLITS)
+_OURS = ("arm", "repeat", "stage", "position", "status", "failure", "n_train", "n_test")
+
+
+class Data(NamedTuple):
+    """What the function trains on. For classes, y holds numbers from 0, which index `classes`."""
+
+    X_train: Any
+    y_train: Array
+    X_validation: Any
+    y_validation: Array
+    X_test: Any
+    y_test: Array | None  # None where a measure asks for predictions at other rows
+    classes: Array | None
+
+
+class Predictor(BaseEstimator):  # type: ignore[misc]
+    """The function that a fit returned, as an estimator."""
+
+    def __init__(self, function: Any, classes: Array | None) -> None:
+        self.function, self.classes, self.classes_ = function, classes, classes
+
+    def fit(self, X: Any, y: Any) -> NoReturn:
+        raise TypeError("only the function that made this predictor can fit it again")
+
+    def predict(self, X: Any) -> Array:
+        outputs = np.asarray(self.function(X))
+        if self.classes_ is None:
+            return outputs
+        numbers = outputs.argmax(axis=1) if outputs.size > len(outputs) else outputs.ravel()
+        labels: Array = self.classes_[numbers.astype(np.intp)]
+        return labels
+
+
+class FunctionModel(OpaqueModel):
+    """The factory takes (settings, data, seed), and returns a predictor, predictions or metrics."""
+
+    columns: ClassVar = ()
+
+    @property
+    def trained_loss(self) -> str:
+        return "loss"
+
+    def check(self, shape: Shape) -> None:
+        try:
+            inspect.signature(self.code()).bind({}, None, 0)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"{self.factory} must be a function of (settings, data, seed); "
+                "a factory of PyTorch modules goes in rc.Torch(factory)"
+            ) from None
+
+    def batch(self) -> Hashable:
+        return self.all_but()
+
+    @classmethod
+    def cost(cls, models: Sequence[Self], shape: Shape, measures: Sequence[Measure]) -> Cost:
+        return cls.guessed_cost(shape)
+
+    @classmethod
+    def run(
+        cls, models: Sequence[Self], trial: Trial, measures: Sequence[Measure]
+    ) -> list[Outcome]:
+        return [{FIT: model._values(trial)} for model in models]
+
+    @classmethod
+    def refitter(cls, models: Sequence[Self], first: Trial, fits: Sequence[Values]) -> Refitter:
+        def outputs(model: FunctionModel, trial: Trial, X: Floats) -> Floats:
+            returned = model._call(trial, X)
+            if callable(returned):
+                return as_outputs(returned(trial.splits.as_given(X)), len(X), trial.splits.train)
+            if isinstance(returned, Mapping) and "test" not in returned:
+                raise ValueError("a measure needs predictions, and the function returns metrics")
+            found = returned["test"] if isinstance(returned, Mapping) else returned
+            return as_outputs(found, len(X), trial.splits.train)
+
+        def refit(trial: Trial, X: Floats) -> tuple[Floats, Sequence[State]]:
+            return np.stack([outputs(model, trial, X) for model in models]), []
+
+        return refit
+
+    def fit(self, trial: Trial) -> Trained:
+        if not callable(returned := self._call(trial)):
+            raise InputError(f"select needs {self.factory} to return a function that predicts")
+        return Trained(returned, {}, estimator=Predictor(returned, trial.splits.classes))
+
+    def _call(self, trial: Trial, elsewhere: Floats | None = None) -> Any:
+        splits = trial.splits
+        train, validation, test = splits.train, splits.validation, splits.test
+        data = Data(
+            splits.as_given(train.X),
+            _targets(train),
+            splits.as_given(validation.X),
+            _targets(validation),
+            splits.as_given(test.X if elsewhere is None else elsewhere),
+            _targets(test) if elsewhere is None else None,
+            splits.classes,
+        )
+        return self.code()(self.own_settings, data, trial.seed)
+
+    def _values(self, trial: Trial) -> Values:
+        returned, splits = self._call(trial), trial.splits
+        named = {name: split for name in SPLITS if len((split := getattr(splits, name)).X)}
+        if callable(returned):
+            returned = {name: returned(splits.as_given(split.X)) for name, split in named.items()}
+        elif returned is None:
+            raise ValueError("the function returned nothing")
+        elif not isinstance(returned, Mapping):
+            returned = {"test": returned}
+        values: Values = {}
+        for name, split in named.items():
+            if name in returned:
+                values |= scored(
+                    name, as_outputs(returned[name], len(split.X), splits.train), split
+                )
+        for key in (each for each in returned if each not in SPLITS):
+            if key in _OURS or key in self.values:
+                raise ValueError(f"a metric cannot be named {key!r}, which is a column already")
+            values[str(key)] = float(returned[key])
+        for prefix in _PREFIXES:
+            if given := [
+                values[prefix + kind]
+                for kind in ("loss", "mse", "error")
+                if prefix + kind in values
+            ]:
+                values[f"{prefix}loss"] = given[0]
+        if "test_loss" not in values:
+            raise ValueError(
+                "the function must return test predictions, or test_loss, test_mse or test_error"
+            )
+        return values | {"interpolates": interpolates(values, splits.train)}
+
+
+def _targets(split: Split) -> Array:
+    if split.labels is not None:
+        return split.labels.copy()
+    return (split.Y[:, 0] if split.Y.shape[1] == 1 else split.Y).copy()
