@@ -6,8 +6,10 @@ import pytest
 import torch
 
 import riskcurve as rc
-from riskcurve.families.mlp import network, protocol
+from riskcurve.families.mlp import network
 from riskcurve.families.mlp.engine import Trainer, batch_order
+from riskcurve.families.nets import protocol
+from riskcurve.families.nets.learner import Readout
 
 
 @pytest.fixture
@@ -197,7 +199,7 @@ def test_a_diverged_net_is_recorded_and_its_chain_goes_on(regression, tmp_path):
 
 def test_live_units_leave_out_those_that_never_fire():
     layers = [(np.array([[1.0, -1, 0]]), np.array([0, 0, 5.0])), (np.ones((3, 1)), np.zeros(1))]
-    net = network.Network(layers, "relu", "linear", np.zeros(1), 1.0)
+    net = network.Network(layers, "relu", Readout("linear", np.zeros(1), 1.0))
     assert net.live_units(np.array([[1.0], [2.0]])) == 1
 
 

@@ -1,1 +1,1 @@
-"""Multilayer perceptrons: `model` trains a `network` by the `protocol`, on the `engine`."""
+"""Multilayer perceptrons: a `learner` trains a `network` on the `engine`, or on a `device`."""

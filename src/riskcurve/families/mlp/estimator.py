@@ -1,19 +1,16 @@
 """The `mlp` family as a scikit-learn estimator."""
 
-from typing import Any, Literal, Self
-
-import numpy as np
-from sklearn.model_selection import train_test_split
+from typing import Any, Literal, cast
 
 from riskcurve.data.settings import TaskKind
-from riskcurve.data.splits import DEFAULT_SHARES
-from riskcurve.errors import InputError
-from riskcurve.families.estimator import Estimator
-from riskcurve.families.mlp.model import Activation, Loss, Optimizer, Output
-from riskcurve.families.mlp.protocol import Stop
+from riskcurve.families.mlp.model import Activation
+from riskcurve.families.mlp.network import Layers, Network
+from riskcurve.families.nets.estimator import NetEstimator
+from riskcurve.families.nets.model import Loss, Optimizer, Output
+from riskcurve.families.nets.protocol import Stop
 
 
-class MLP(Estimator):
+class MLP(NetEstimator):
     """A net with `depth` hidden layers of `width` units, trained in float32.
 
     It minimises the mean `loss` plus l1·Σ|w| + l2·Σw². The rate is multiplied by `decay` after
@@ -45,6 +42,7 @@ class MLP(Estimator):
         reuse: bool = False,
         reuse_until: float | None = None,
         new_weight_std: float = 0.1,
+        device: str = "cpu",
         task: TaskKind | None = None,
         random_state: Any = None,
     ) -> None:
@@ -54,16 +52,9 @@ class MLP(Estimator):
         self.batch_size, self.decay, self.decay_every = batch_size, decay, decay_every
         self.l1, self.l2, self.stop, self.patience = l1, l2, stop, patience
         self.reuse, self.reuse_until, self.new_weight_std = reuse, reuse_until, new_weight_std
-        self.task, self.random_state = task, random_state
+        self.device, self.task, self.random_state = device, task, random_state
 
-    def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
-        """The validation stop watches `X_val` and `y_val`, or else a tenth of the rows."""
-        if (X_val is None) != (y_val is None):
-            raise InputError("pass both X_val and y_val, or neither")
-        train, seed = self._rows(X, y, reset=True), self._seed()
-        validation = train if X_val is None else self._rows(X_val, y_val, reset=False)
-        if X_val is None and self.stop == "validation":
-            rows, share = np.arange(len(train.X)), DEFAULT_SHARES["validation"]
-            parts = train_test_split(rows, test_size=share, random_state=seed % 2**32)
-            train, validation = map(train.take, parts)
-        return self._fit(train, validation, seed)
+    @property
+    def layers_(self) -> Layers:
+        """The weights (inputs, outputs) and the biases of each layer."""
+        return cast(Network, self.function_).layers

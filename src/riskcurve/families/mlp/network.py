@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import expit
 
 from riskcurve import seeds
 from riskcurve.arrays import Array
+from riskcurve.families.nets.learner import Readout
 
 # Weights (inputs, outputs) and biases (outputs,) of each hidden layer, then of the output layer.
 Layers = list[tuple[Array, Array]]
@@ -41,16 +42,6 @@ def grown_layers(smaller: Layers, sizes: Sequence[int], spread: float, seed: int
     return layers
 
 
-def weight_norm(layers: Layers) -> float:
-    """The Euclidean norm of all weights, without the biases."""
-    return math.sqrt(sum(np.square(weights, dtype=np.float64).sum() for weights, _ in layers))
-
-
-def distance(layers: Layers, others: Layers) -> float:
-    pairs = zip(layers, others, strict=True)
-    return weight_norm([(weights - other, biases) for (weights, biases), (other, _) in pairs])
-
-
 def to_arrays(layers: Layers) -> dict[str, Array]:
     return {f"{index}": np.vstack(layer) for index, layer in enumerate(layers)}
 
@@ -61,27 +52,18 @@ def from_arrays(arrays: Mapping[str, Array]) -> Layers:
 
 @dataclass(frozen=True)
 class Network:
-    """A trained net as a function. It computes in the precision of its inputs.
-
-    Its outputs times `spread`, plus `centre`, are on the scale of the targets.
-    """
+    """A trained net as a function. It computes in the precision of its inputs."""
 
     layers: Layers
     activation: str
-    output: str
-    centre: Array
-    spread: float
+    readout: Readout
 
     def __call__(self, X: Array) -> Array:
-        return self.predictions(self.logits(X))
+        return self.readout(self.logits(X))
 
     def logits(self, X: Array) -> Array:
         """The last layer's sums, (rows, outputs)."""
         return np.vstack([sums[-1] for sums in self._blocks(X)], dtype=np.float64)
-
-    def predictions(self, logits: Array) -> Array:
-        outputs: Array = softmax(logits, axis=1) if self.output == "softmax" else logits
-        return outputs * self.spread + self.centre
 
     def live_units(self, X: Array) -> int:
         """The hidden units whose output is not the same for every row."""
@@ -100,14 +82,6 @@ class Network:
             for weights, biases in hidden:
                 values.append(_ACTIVATIONS[self.activation](values[-1] @ weights + biases))
             yield [*values[1:], values[-1] @ last_weights + last_biases]
-
-
-def cross_entropy(logits: Array, Y: Array) -> float:
-    return float(-(log_softmax(logits, axis=1) * Y).sum(axis=1).mean())
-
-
-def squared_hinge(logits: Array, Y: Array) -> float:
-    return float(np.square(np.maximum(1 - (2 * Y - 1) * logits, 0)).mean() / 2)
 
 
 def _unbiased(weights: Array) -> tuple[Array, Array]:

@@ -1,0 +1,72 @@
+"""PyTorch's global side: whether it is there, its devices, its threads and its generators."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from riskcurve import seeds
+from riskcurve.errors import InputError
+
+if TYPE_CHECKING:
+    import torch
+
+
+def from_torch(value: object) -> bool:
+    """Whether its class is or extends one of PyTorch's, told without importing that."""
+    return any(each.__module__.partition(".")[0] == "torch" for each in type(value).__mro__)
+
+
+def require_torch() -> None:
+    try:
+        import torch  # noqa: F401
+    except ImportError:
+        raise InputError("this model needs PyTorch: pip install 'riskcurve[torch]'") from None
+
+
+def gpu_count() -> int:
+    import torch
+
+    return torch.cuda.device_count()
+
+
+def check_device(device: str) -> None:
+    require_torch()
+    kind, _, index = device.partition(":")
+    if kind == "cuda" and (count := gpu_count()) <= int(index or 0):
+        found = f"only {count}, numbered from 0" if count else 'none; use device = "cpu"'
+        raise InputError(f'device = "{device}" needs a CUDA GPU, and PyTorch finds {found}')
+
+
+@contextmanager
+def isolated(device: "str | torch.device") -> Iterator[None]:
+    """Work on one thread, whose roundings never vary, and leave the user's state as it was."""
+    import torch
+
+    threads = torch.get_num_threads()
+    try:
+        if threads > 1:  # setting the count also empties the cache of compiled convolutions
+            torch.set_num_threads(1)
+        with torch.random.fork_rng(_gpus(device)), torch.enable_grad():
+            yield
+    finally:
+        if threads > 1:
+            torch.set_num_threads(threads)
+
+
+def reseed(device: "str | torch.device", *names: int | str) -> None:
+    """Seed the generators that a module draws from, and only those that `isolated` restores."""
+    import torch
+
+    seed = seeds.derive(*names)
+    torch.default_generator.manual_seed(seed)
+    for gpu in _gpus(device):
+        torch.cuda.default_generators[gpu].manual_seed(seed)
+
+
+def _gpus(device: "str | torch.device") -> list[int]:
+    import torch
+
+    device = torch.device(device)
+    if device.type != "cuda":
+        return []
+    return [torch.cuda.current_device() if device.index is None else device.index]
