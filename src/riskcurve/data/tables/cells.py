@@ -22,7 +22,8 @@ _AMOUNT = re.compile(
 )
 _DIGITS = {
     mark: re.compile(
-        rf"(\d*|[1-9]\d{{0,2}}(?:[{other}'’ ]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:[{mark}](\d*))?"
+        rf"(\d*|[1-9]\d{{0,2}}(?:[{other}'’ ]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})"
+        rf"(?:[{mark}](\d*))?"
     )
     for mark, other in (".,", ",.")
 }
@@ -92,4 +93,4 @@ def label(cell: object, exact: bool = False) -> str:
         return ""
     if whole := re.fullmatch(r"(-?)0*(\d+)(?:\.0*)?", text):
         return whole[1] + whole[2]
-    return text if exact else text.casefold()
+    return text if exact else text.casefold().removesuffix(".") or text

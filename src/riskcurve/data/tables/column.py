@@ -14,14 +14,20 @@ from riskcurve.data.tables.cells import amount, decimal_mark, is_gap, label, tid
 from riskcurve.data.tables.layout import ambiguous
 from riskcurve.errors import InputError
 
-_PROBE = 500
+_PROBE = 1000
+MOST_LEVELS = 50
 _FEW_LEVELS = 12
 
 
 class Cells:
     def __init__(self, name: str, series: pd.Series, decimal: str | None = None) -> None:
+        if isinstance(series.dtype, pd.PeriodDtype):
+            series = series.dt.to_timestamp()
         self.name, self.series, self.decimal = name, series, decimal
         self.is_numeric = series.dtype.kind in "iufm"
+
+    def subset(self, rows: Array | slice) -> "Cells":
+        return Cells(self.name, self.series.iloc[rows], self.decimal)
 
     def where(self, row: int) -> str:
         index = self.series.index
@@ -43,40 +49,63 @@ class Cells:
         return codes, distinct
 
     @property
+    def codes(self) -> Array:
+        """Each row's index into `distinct`, or -1."""
+        return self._factorized[0]
+
+    @property
     def distinct(self) -> pd.Index:
         return self._factorized[1]
 
     @cached_property
     def counts(self) -> Array:
         """The number of rows that have each distinct cell."""
-        return np.bincount(self._factorized[0] + 1, minlength=len(self.distinct) + 1)[1:]
+        return np.bincount(self.codes + 1, minlength=len(self.distinct) + 1)[1:]
 
     def spread(self, values: Any, missing: Any) -> Array:
         """A value for each row, from one for each distinct cell."""
-        spread: Array = np.append(values, missing)[self._factorized[0]]
+        spread: Array = np.append(values, missing)[self.codes]
         return spread
 
     @cached_property
     def probe(self) -> dict[Any, int]:
-        """Some of the distinct cells that are not gaps, with their counts."""
-        step = 1 + len(self.distinct) // _PROBE
-        pairs = zip(self.distinct[::step].tolist(), self.counts[::step].tolist(), strict=True)
+        """The cells of some rows, less the gaps, with their counts. Spares reading free text."""
+        some = self.subset(sample_rows(len(self.series), _PROBE))
+        pairs = zip(some.distinct.tolist(), some.counts.tolist(), strict=True)
         return {cell: count for cell, count in pairs if not is_gap(cell)}
+
+    @cached_property
+    def _units(self) -> dict[Any, str]:
+        return {cell: found.unit for cell in self.probe if (found := amount(cell))}
+
+    @cached_property
+    def unit(self) -> str:
+        """What most of the numbers are written with, such as "kg" or "$"."""
+        units = Counter(() if self.is_numeric else self._units.values())
+        return max(units, key=units.__getitem__, default="")
+
+    @cached_property
+    def _words(self) -> list[int]:
+        """The counts of the probe's cells that are not numbers in the usual unit."""
+        return [count for cell, count in self.probe.items() if self._units.get(cell) != self.unit]
+
+    @property
+    def is_mostly_numbers(self) -> bool:
+        return 2 * sum(self._words) < sum(self.probe.values())
 
     @cached_property
     def holds_numbers(self) -> bool:
         """True in spite of a few words, which then are mistakes and not categories."""
         if self.is_numeric or isinstance(self.series.dtype, pd.CategoricalDtype):
             return self.is_numeric
-        units = {cell: found.unit for cell in self.probe if (found := amount(cell))}
-        usual = _commonest(list(units.values()))
-        words = [count for cell, count in self.probe.items() if units.get(cell) != usual]
+        words, levels = self._words, len(self.probe)
         if not words:
-            return bool(units)
-        if len(self.probe) <= _FEW_LEVELS and min(words) > 1:
-            return False  # such as 0, 1, 2 and "3+"
-        share = sum(words) / sum(self.probe.values())
-        return share <= 0.2 or (len(words) <= 3 and len(self.probe) > _FEW_LEVELS)
+            return levels > 0
+        are_rare = 5 * sum(words) <= sum(self.probe.values())
+        if levels <= _FEW_LEVELS:
+            return are_rare and min(words) == 1  # unlike 0, 1, 2 and "3+"
+        # Too many levels for a category is the one other way to be reported.
+        return are_rare or len(words) <= 3 or (self.is_mostly_numbers and levels <= MOST_LEVELS)
 
     @cached_property
     def holds_dates(self) -> bool:
@@ -105,14 +134,13 @@ class Cells:
         """NaN for a gap, and infinity for what is neither a gap nor a number."""
         cells = self.distinct.tolist()
         amounts = [amount(cell) for cell in cells]
-        unit = _commonest([each.unit for each in amounts if each])
         self.decimal = decimal_mark(amounts) or self.decimal
         values = []
         for index, (cell, each) in enumerate(zip(cells, amounts, strict=True)):
-            if each is None or each.unit != unit:
+            if each is None or each.unit != self.unit:
                 values.append(math.nan if is_gap(cell) else math.inf)
             elif self.decimal is None and each.is_ambiguous and "," in cell:
-                raise ambiguous(self.where(int((self._factorized[0] == index).argmax())), cell)
+                raise ambiguous(self.where(int((self.codes == index).argmax())), cell)
             elif math.isnan(each.point) or (self.decimal == "," and each.is_ambiguous):
                 values.append(each.comma)
             else:
@@ -148,5 +176,6 @@ class Cells:
         )
 
 
-def _commonest(units: list[str]) -> str:
-    return Counter(units).most_common(1)[0][0] if units else ""
+def sample_rows(count: int, most: int) -> Array:
+    """In their order, and always the same. A regular stride could fall in step with the rows."""
+    return np.sort(np.random.default_rng(0).choice(count, min(count, most), replace=False))

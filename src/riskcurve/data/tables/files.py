@@ -1,35 +1,47 @@
 """Opening a file: its compression, its encoding, and the formats that are not text."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
 import zipfile
 import zlib
 from collections.abc import Callable
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import IO, Any
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 
-from riskcurve.data.settings import Column
-from riskcurve.data.tables.names import Names, listed
+from riskcurve.data.settings import DataSettings
+from riskcurve.data.tables.names import Names, key, listed
 from riskcurve.errors import InputError
 
+Bytes = bytes | mmap
 MOST_BYTES = 4 * 10**9
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_TITLE_ROWS = 30
+_LARGE = 2**20
 _BLOCK = 2**24
 _WORKBOOK = "xl/workbook.xml"
 
 
-def unpack(path: Path) -> bytes:
-    """The file's bytes, decompressed. Its first bytes tell how, as names can be wrong."""
+def read_bytes(path: Path) -> Bytes:
+    """A large file is mapped, as pandas will read it again and a copy would be wasted."""
     try:
-        _check_size(path.stat().st_size)
-        data = path.read_bytes()
+        _check_size(size := path.stat().st_size)
+        with path.open("rb") as file:
+            return mmap(file.fileno(), 0, access=ACCESS_READ) if size > _LARGE else file.read()
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from None
-    opener = next((each for magic, each in _OPENERS.items() if data.startswith(magic)), None)
+
+
+def unpack(data: Bytes) -> Bytes:
+    """Decompressed. The first bytes tell how, as a file's name can be wrong."""
+    opener = next((each for magic, each in _OPENERS.items() if data[:9].startswith(magic)), None)
     try:
         if opener is None or is_workbook(data):
             return data
@@ -42,55 +54,63 @@ def unpack(path: Path) -> bytes:
     return unpacked.getvalue()
 
 
-def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+def as_utf8(data: Bytes, encoding: str | None) -> tuple[Bytes, str]:
     """The text in UTF-8, and the encoding that it had."""
     if encoding is None:
-        # Left to choose among all encodings, the library garbles small Western files.
-        found = charset_normalizer.from_bytes(
-            data,
-            cp_isolation=["utf_8", "utf_16", "cp1252"],
-            threshold=10,
-            preemptive_behaviour=False,
-        ).best()
-        if found is None:
+        # Left to choose among all encodings, or to rank these, the library garbles small files.
+        is_ascii = np.frombuffer(data, np.uint8).max(initial=0) < 128
+        sample = data[:1000] if is_ascii else data[:]
+        found = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10)
+        if not found:
             raise InputError("is not text in UTF-8, UTF-16 or cp1252; set data.encoding")
-        encoding = found.encoding
+        encoding = min((match.encoding for match in found), key=_ENCODINGS.index)
     try:
         if encoding != "utf_8":
-            data = data.decode(encoding).encode()
+            data = str(data, encoding).encode()
     except (LookupError, UnicodeError) as error:
         raise InputError(f"cannot be read as {encoding} ({error}); set data.encoding") from None
-    return data.removeprefix("\ufeff".encode()), encoding.replace("_", "-")
+    return data[3:] if data[:3] == codecs.BOM_UTF8 else data, encoding.replace("_", "-")
 
 
-def is_workbook(data: bytes) -> bool:
-    return data.startswith(b"PK\3\4") and _WORKBOOK in zipfile.ZipFile(io.BytesIO(data)).namelist()
+def is_workbook(data: Bytes) -> bool:
+    return (
+        data[:9].startswith(b"PK\3\4") and _WORKBOOK in zipfile.ZipFile(io.BytesIO(data)).namelist()
+    )
 
 
-def sheet_as_csv(data: bytes, sheet: Column | None) -> tuple[bytes, str]:
+def sheet_as_csv(data: Bytes, settings: DataSettings) -> tuple[bytes, str]:
     """A sheet has titles and totals as text files do, so it is read as one. Also says which."""
     with _through_extra("Excel", pd.ExcelFile, data, engine="openpyxl") as book:
-        names = book.sheet_names
-        try:
-            choices = names if sheet is None else [names[Names(names).find(sheet, "sheet")]]
-        except InputError:
-            raise InputError(f"data.sheet is {sheet!r}; the sheets are {listed(names)}") from None
-        for name in choices:
-            cells = book.parse(name, header=None, dtype=object, keep_default_na=False)
-            if not cells.empty:
-                break
-    others = f" of {listed(names)} (data.sheet chooses)" if len(choices) > 1 else ""
+        names = wanted = book.sheet_names
+        if settings.sheet is not None:
+            try:
+                wanted = [names[Names(names).find(settings.sheet, "sheet")]]
+            except InputError:
+                problem = f"data.sheet is {settings.sheet!r}; the sheets are {listed(names)}"
+                raise InputError(problem) from None
+        sheets = pd.read_excel(book, wanted, header=None, dtype=object, keep_default_na=False)
+
+    def merit(name: str) -> tuple[bool, int]:
+        """Cover pages and legends are small, or lack the target."""
+        top = sheets[name].head(_TITLE_ROWS).to_numpy().flat
+        return key(settings.target) in map(key, top), sheets[name].size
+
+    name = max(sheets, key=merit)
+    cells = sheets[name]
+    if settings.decimal == ",":  # for numbers stored as text, which the real ones must match
+        cells = cells.map(lambda x: str(x).replace(".", ",") if isinstance(x, float) else x)
+    others = f" of {listed(names)} (data.sheet chooses)" if len(wanted) > 1 else ""
     return cells.to_csv(header=False, index=False).encode(), f"the sheet {name!r}{others}"
 
 
-def read_parquet(data: bytes) -> pd.DataFrame:
+def read_parquet(data: Bytes) -> pd.DataFrame:
     frame = _through_extra("Parquet", pd.read_parquet, data)
     # A named index, such as a date, is a column that pandas has set aside.
     named = [name for name in frame.index.names if name is not None and name not in frame]
     return frame.reset_index(named) if named else frame
 
 
-def _through_extra(kind: str, read: Callable[..., Any], data: bytes, **options: str) -> Any:
+def _through_extra(kind: str, read: Callable[..., Any], data: Bytes, **options: str) -> Any:
     try:
         return read(io.BytesIO(data), **options)
     except ImportError:

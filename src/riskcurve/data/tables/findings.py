@@ -1,12 +1,14 @@
 """What would make a score mislead: leaks, repeated rows and rare classes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from riskcurve.arrays import Array, Floats
 from riskcurve.data.tables.coding import Input, Levels
+from riskcurve.data.tables.column import sample_rows
 from riskcurve.data.tables.names import MOST_LISTED, as_setting, listed
 
 _SAMPLE = 3000
@@ -15,7 +17,8 @@ _EXACT = 1e-3  # the residual's spread over the target's, which allows for round
 
 
 def leak_warnings(X: Floats, y: Array, inputs: Sequence[Input], classes: bool) -> list[str]:
-    rows = np.random.default_rng(0).choice(len(X), min(len(X), _SAMPLE), replace=False)
+    """For targets `y` as numbers."""
+    rows = sample_rows(len(X), _SAMPLE)
     sample, names = X[rows], np.array([each.name for each in inputs])
     numeric = np.array([not isinstance(each, Levels) for each in inputs])
     copies, fitted = np.zeros((2, len(inputs)), bool)
@@ -23,25 +26,30 @@ def leak_warnings(X: Floats, y: Array, inputs: Sequence[Input], classes: bool) -
         if classes:
             codes = pd.factorize(target)[0]
             # A sample can miss a rare class, so all rows confirm what it suggests.
-            for index, column in enumerate(sample.T):
-                copies[index] = _pairs_off(column, codes[rows]) and _pairs_off(X[:, index], codes)
-        values = (target if target.dtype.kind in "iuf" else codes)[rows].astype(float)
+            for index in range(len(inputs)):
+                copies[index] = _pairs_off(sample[:, index], codes[rows]) and _pairs_off(
+                    X[:, index], codes
+                )
+        values = target[rows].astype(float)
         if not classes:
-            copies[numeric] |= [_is_line(column, values) for column in sample.T[numeric]]
+            for index in np.flatnonzero(numeric).tolist():
+                copies[index] |= _is_line(sample[:, index], values)
         rest = numeric & ~copies
         fitted[rest] |= _exact_terms(sample[:, rest], values)
     warnings = []
-    for found, verb in ((copies, "copies"), (fitted, "gives")):
-        if leaks := names[found].tolist():
-            subject = listed(leaks) if verb == "copies" else f"a linear fit on {listed(leaks)}"
-            if verb == "copies" and len(leaks) > 1:
-                subject = f"each of {subject}"
-            setting = f" = [{', '.join(map(as_setting, leaks))}]" * (len(leaks) <= MOST_LISTED)
-            warnings.append(
-                f"Possible leak: {subject} {verb} the target exactly. If that is not known when "
-                f"you predict, the score is too good: set data.drop{setting}."
-            )
+    if leaks := names[copies].tolist():
+        warnings.append(_leak(f"{'each of ' * (len(leaks) > 1)}{listed(leaks)} copies", leaks))
+    if leaks := names[fitted].tolist():
+        warnings.append(_leak(f"a linear fit on {listed(leaks)} gives", leaks))
     return warnings
+
+
+def _leak(cause: str, names: list[str]) -> str:
+    value = f" = [{', '.join(map(as_setting, names))}]" if len(names) <= MOST_LISTED else ""
+    return (
+        f"Possible leak: {cause} the target exactly. If that is not known when you predict, "
+        f"the score is too good: set data.drop{value}."
+    )
 
 
 def _pairs_off(column: Floats, codes: Array) -> bool:
@@ -70,7 +78,7 @@ def _exact_terms(X: Floats, y: Floats) -> Array:
     gaps = np.isnan(X)
     terms = np.zeros(X.shape[1], bool)
     # An imputed cell would spoil the fit, so leave out the columns with gaps, or else the rows.
-    tries = [(np.ones(len(X), bool), ~gaps.any(axis=0))]
+    tries: list[tuple[Any, Any]] = [(np.ones(len(X), bool), ~gaps.any(axis=0))]
     if gaps.any():
         tries.append((~gaps.any(axis=1), ~terms))
     for rows, columns in tries:
@@ -100,8 +108,10 @@ def multiplicities(X: Floats) -> Array:
     return np.unique(hashes, return_counts=True)[1]
 
 
-def rare_class(y: Array) -> tuple[object, float] | None:
-    """The rarest class and its share, if under 20% and well under an even share."""
-    shares = pd.Series(y).value_counts(normalize=True)
-    label, share = shares.index.tolist()[-1], float(shares.iloc[-1])
-    return (label, share) if share < min(0.2, 0.6 / len(shares)) else None
+def rare_class(y: Array) -> tuple[int, float] | None:
+    """A row of the rarest class, and its share, if under 20% and well under an even share."""
+    codes = pd.factorize(y)[0]
+    shares = np.bincount(codes) / len(y)
+    if shares.min() >= min(0.2, 0.6 / len(shares)):
+        return None
+    return int(np.argmax(codes == shares.argmin())), float(shares.min())

@@ -9,11 +9,10 @@ import pandas as pd
 from riskcurve.arrays import Floats
 from riskcurve.data.tables.cells import is_missing, label
 from riskcurve.data.tables.coding import Dates, Input, Levels, Numbers
-from riskcurve.data.tables.column import Cells
+from riskcurve.data.tables.column import MOST_LEVELS, Cells
 from riskcurve.data.tables.names import is_unnamed
 from riskcurve.errors import InputError
 
-MOST_LEVELS = 50
 MOST_KEPT_LEVELS = 2000
 DATE, IDENTIFIER = "a date", "named like an identifier"
 _MANY_LEVELS = f"text of over {MOST_LEVELS} levels"
@@ -25,10 +24,10 @@ _SHORTEST_COUNT = 10
 _SHORTEST_RUN = 50
 
 
-def identifiers(frame: pd.DataFrame) -> dict[int, str]:
+def identifiers(frame: pd.DataFrame, names: list[str]) -> dict[int, str]:
     """The columns that only tell rows apart, each with its reason."""
     found = {}
-    for index, (name, series) in enumerate(frame.items()):
+    for index, (name, (_, series)) in enumerate(zip(names, frame.items(), strict=True)):
         if _IDENTIFIER.fullmatch(_words(name)) and name != "NO":  # nitric oxide
             found[index] = IDENTIFIER
         elif (values := _whole_numbers(series)) is None:
@@ -89,20 +88,19 @@ def choose(cells: Cells, keep: bool, categorical: bool) -> tuple[Input, Floats] 
         return Dates(cells.name, day_first), cells.days(day_first)
     if not cells.holds_numbers:
         return _levels(cells, keep, exact=isinstance(cells.series.dtype, pd.CategoricalDtype))
-    lenient = cells.numbers(None)
-    if not keep and (reason := _unfit(lenient, np.count_nonzero(np.isnan(lenient)))):
+    values = Numbers(cells.name, cells.decimal, lenient=keep)(cells)
+    if not keep and (reason := _unfit(values, int(np.count_nonzero(np.isnan(values))))):
         return reason
-    if not keep and _is_coded_date(cells.name, lenient):
+    if not keep and _is_coded_date(cells.name, values):
         return DATE
-    numbers = Numbers(cells.name, cells.decimal, keep)
-    return numbers, numbers(cells)
+    # By now the column's own cells have shown its decimal mark.
+    return Numbers(cells.name, cells.decimal, lenient=keep), values
 
 
 def _levels(cells: Cells, keep: bool, exact: bool) -> tuple[Input, Floats] | str:
-    gaps = len(cells.series) - int(cells.counts.sum())
-    # The probe spares reading every cell of free text.
     if not keep and len({label(cell, exact) for cell in cells.probe}) > MOST_LEVELS:
-        return _MANY_LEVELS
+        return "a mix of numbers and text" if cells.is_mostly_numbers else _MANY_LEVELS
+    gaps = len(cells.series) - int(cells.counts.sum())
     found = set(cells.labels(exact))
     if len(found) > MOST_KEPT_LEVELS:
         raise InputError(
@@ -142,5 +140,8 @@ def remarks(cells: Cells, each: Input, values: Floats) -> Iterator[str]:
         yield "Read as categories"
         if len(set(cells.labels(exact=True))) > len(set(cells.labels(each.exact))):
             yield "Letter case is ignored, unless the column is in data.categorical"
-    elif np.isnan(values).any():
+        return
+    if isinstance(each, Numbers) and cells.unit:
+        yield "Read as numbers, without their units"
+    if np.isnan(values).any():
         yield "Gaps are filled with the training rows' median"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from riskcurve.data.settings import DataSettings
 from riskcurve.data.tables.cells import amount, decimal_mark, fold, is_gap
+from riskcurve.data.tables.files import Bytes
 from riskcurve.data.tables.lines import Row, body, split
 from riskcurve.data.tables.names import key
 from riskcurve.errors import InputError
@@ -23,6 +24,8 @@ class Layout(NamedTuple):
     width: int
     texts: list[int]  # the columns that hold text
     decimal: str
+    padded: bool  # whether spaces follow separators
+    short: list[int]  # lines of the sample that lack cells
     skipped: list[Row]  # titles, units, totals and notes
 
 
@@ -65,12 +68,12 @@ class Shape:
         return not numbers and (bool(words) or len(row.cells) != self.width)
 
     def is_total(self, row: Row) -> bool:
-        index = row.cells.index(row.filled[0])
+        index = next((i for i, cell in enumerate(row.cells) if cell and not amount(cell)), 0)
         is_level = index in self.texts and self.columns[index].count(row.cells[index]) > 1
         return bool(_TOTAL.fullmatch(fold(row.cells[index]))) and not is_level
 
 
-def find_layout(data: bytes, lines: list[str], separator: str, settings: DataSettings) -> Layout:
+def find_layout(data: Bytes, lines: list[str], separator: str, settings: DataSettings) -> Layout:
     rows = list(split(lines, separator))
     if not rows:
         raise InputError("is empty")
@@ -95,8 +98,10 @@ def find_layout(data: bytes, lines: list[str], separator: str, settings: DataSet
         kept[0].line,
         end,
         max(len(names or ()), *(len(row.cells) for row in kept)),
-        [i for i in shape.texts if fold(max(shape.columns[i])) not in ("true", "false")],
+        shape.texts,
         settings.decimal or _decimal(kept, separator),
+        any(f"{separator} " in line for line in lines),
+        [row.line for row in kept if len(row.cells) < shape.width and any(shape.columns[-1])],
         [row for row in rows[:start] if row is not header] + below,
     )
 
@@ -109,11 +114,11 @@ def _find_header(rows: list[Row], shape: Shape, settings: DataSettings) -> tuple
     ]
     if named and settings.header is not False:
         # A row of units, or of headings over several columns, has fewer different cells.
-        # Of equals, one that stands apart from the data is a title.
-        def merit(row: Row) -> tuple[int, bool]:
+        # Of equals, a comment or one that stands apart from the data is a title.
+        def merit(row: Row) -> tuple[int, bool, bool]:
             index = rows.index(row)
             apart = above[-1].line - row.line > len(above) - 1 - index
-            return min(len(set(row.filled)), shape.width), not apart
+            return min(len(set(row.filled)), shape.width), row.cells[0][:1] != "#", not apart
 
         header = max(named, key=merit)
         if shape.count(header)[1] > shape.count(header)[0] or _is_header(header, shape, settings):
@@ -171,7 +176,7 @@ def _names(header: Row, shape: Shape) -> list[str]:
     return [names[0].removeprefix("# "), *names[1:]]
 
 
-def _find_end(data: bytes, separator: str, shape: Shape) -> tuple[int, list[Row]]:
+def _find_end(data: Bytes, separator: str, shape: Shape) -> tuple[int, list[Row]]:
     """The byte after the last row of data, and the totals and notes below it."""
     end = len(data)
     below: list[Row] = []

@@ -7,6 +7,7 @@ from statistics import mode
 from typing import NamedTuple
 
 from riskcurve.data.tables.cells import amount
+from riskcurve.data.tables.files import Bytes
 from riskcurve.errors import InputError
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -25,7 +26,7 @@ class Row(NamedTuple):
         return [cell for cell in self.cells if cell]
 
 
-def first_lines(data: bytes) -> list[str]:
+def first_lines(data: Bytes) -> list[str]:
     """A sample from the top, with the line ends."""
     lines: list[str] = []
     start = 0

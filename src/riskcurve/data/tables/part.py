@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from riskcurve.arrays import Array
 from riskcurve.data.settings import DataSettings
 from riskcurve.data.tables.cells import is_missing
 from riskcurve.data.tables.coding import Coding, Numbers, locate
@@ -97,13 +98,27 @@ class Part:
         present = np.logical_and.reduce([each.present for each in read])
         if not present.any():
             raise InputError(f"no row has a value of the target {self.target!r}")
-        values = [each.values[present[each.present]] for each in read]
-        self.y = values[0] if len(values) == 1 else np.column_stack(values)
-        self.rows = frame if present.all() else frame[present]
+        if len(read) > 1 and any(each.values(present).dtype.kind == "U" for each in read):
+            raise InputError("y has several columns, so they must all hold numbers")
+        self.y = _stacked([each.values(present) for each in read])
+        self.y_numbers = _stacked([each.numbers[present] for each in read])
+        self._present = None if present.all() else present
+        self._index = frame.index if self._present is None else frame.index[present]
         self.notes = [note for each in read for note in each.notes]
 
     def __getitem__(self, index: int) -> Cells:
-        return Cells(self._names[index], self.rows.iloc[:, index], self.decimal)
+        series = self.frame.iloc[:, index]
+        if self._present is not None:  # a column at a time, as a copy of the frame is slow
+            series = pd.Series(series.array[self._present], self._index, series.dtype, copy=False)
+        return Cells(self._names[index], series, self.decimal)
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return self.frame if self._present is None else self.frame[self._present]
+
+
+def _stacked(columns: list[Array]) -> Array:
+    return columns[0] if len(columns) == 1 else np.column_stack(columns)
 
 
 def _columns_of(y: Any, rows: int) -> list[pd.Series]:
@@ -119,11 +134,11 @@ def _columns_of(y: Any, rows: int) -> list[pd.Series]:
 def raw_frames(parts: Mapping[str, Part], roles: Roles, coding: Coding) -> dict[str, pd.DataFrame]:
     """The rows for a pipeline that prepares its own inputs."""
     names = [roles.names[index] for index in roles.candidates]
-    labels = parts["train"].rows.columns[roles.candidates]
+    labels = parts["train"].frame.columns[roles.candidates]
     numbers = {each.name: each for each in coding.inputs if isinstance(each, Numbers)}
     frames = {}
     for split, part in parts.items():
-        frame = part.rows.iloc[:, locate(part.rows, names, roles.names)].set_axis(labels, axis=1)
+        frame = part.rows.iloc[:, locate(part.frame, names, roles.names)].set_axis(labels, axis=1)
         if "decimal" in frame.attrs:  # read from text, so its types are ours to settle
             frame = frame.reset_index(drop=True)
             for name, series in zip(names, [column for _, column in frame.items()], strict=True):

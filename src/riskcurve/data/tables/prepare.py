@@ -15,7 +15,7 @@ from riskcurve.data.tables.coding import Coding
 from riskcurve.data.tables.names import counted
 from riskcurve.data.tables.part import Part, find_roles, raw_frames
 from riskcurve.data.tables.survey import survey
-from riskcurve.data.tables.target import choose_task
+from riskcurve.data.tables.target import check_target, choose_task
 from riskcurve.errors import InputError
 
 
@@ -57,10 +57,12 @@ def prepare_table(
         settings.task or ("classification" if train.is_categorical else None),
     )
     classes = task == "classification" and train.y.ndim == 1
+    with _blaming(name):
+        check_target(train.y_numbers, train.target, classes, is_first=roles.target == 0)
     multiplicities = findings.multiplicities(found.X)
-    rare = findings.rare_class(train.y) if classes else None
+    rare = findings.rare_class(train.y_numbers) if classes else None
 
-    aim = f"{len(pd.unique(train.y)):,} classes" if classes else task
+    aim = f"{len(pd.unique(train.y_numbers)):,} classes" if classes else task
     notes = [
         f"{name}: {counted(len(train.y), 'row')} and {found.summary}; "
         f"the target is {train.target!r} ({aim}).",
@@ -75,8 +77,8 @@ def prepare_table(
     if repeats := len(train.y) - len(multiplicities):
         notes.append(f"Kept {counted(repeats, 'row')} whose inputs repeat an earlier row's.")
     if rare:
-        notes.append(f"The class {rare[0]!r} has only {rare[1]:.1%} of the rows.")
-    warnings = findings.leak_warnings(found.X, train.y, found.coding.inputs, classes)
+        notes.append(f"The class {train.y[rare[0]].item()!r} has only {rare[1]:.1%} of the rows.")
+    warnings = findings.leak_warnings(found.X, train.y_numbers, found.coding.inputs, classes)
     if "test" not in frames:  # otherwise the user has chosen the split
         notes += found.offers[:1] if groups is None else []
         warnings += found.sorted_dates[:1] if order is None else []

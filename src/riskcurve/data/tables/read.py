@@ -2,18 +2,21 @@
 
 import csv
 import io
+import math
 import re
 import warnings
 from itertools import zip_longest
+from mmap import mmap
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from riskcurve.data.settings import DataSettings
 from riskcurve.data.tables import files
 from riskcurve.data.tables.cells import NO_NUMBER
 from riskcurve.data.tables.layout import Layout, Shape, find_layout, uneven
-from riskcurve.data.tables.lines import SEPARATORS, choose_separator, first_lines, split
+from riskcurve.data.tables.lines import SEPARATORS, Row, choose_separator, first_lines, split
 from riskcurve.data.tables.names import TRANSPOSED, counted, key, listed, unique_names
 from riskcurve.errors import InputError
 
@@ -24,20 +27,17 @@ _GAPS = sorted({case(gap) for gap in NO_NUMBER for case in (str, str.upper, str.
 def read_table(path: Path, settings: DataSettings) -> tuple[pd.DataFrame, list[str]]:
     """The index holds each row's line, and `attrs["decimal"]` the decimal mark of a text file."""
     try:
-        frame, how, skipped = _read(files.unpack(path), settings)
+        frame, how, notes = _read(path, settings)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    notes = [f"Read {path.name}: {', '.join(how)}."]
-    if skipped:
-        lines = counted(len(skipped), "line")
-        notes.append(f"Skipped {lines} around the table: {listed(skipped, 4)}.")
-    return frame, notes
+    return frame, [f"Read {path.name}: {', '.join(how)}.", *notes]
 
 
-def _read(data: bytes, settings: DataSettings) -> tuple[pd.DataFrame, list[str], list[str]]:
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
+def _read(path: Path, settings: DataSettings) -> tuple[pd.DataFrame, list[str], list[str]]:
+    data = files.unpack(files.read_bytes(path))
+    if data[:4] == b"\xd0\xcf\x11\xe0":
         raise InputError("is an old or protected Excel file; save it as .xlsx or .csv")
-    if data.startswith(b"PAR1") and b"\0" in data[:1000]:
+    if data[:4] == b"PAR1" and b"\0" in data[:1000]:
         frame = files.read_parquet(data)
         if not settings.transpose:
             frame.columns = unique_names(frame.columns)
@@ -45,35 +45,52 @@ def _read(data: bytes, settings: DataSettings) -> tuple[pd.DataFrame, list[str],
             return frame, ["Parquet"], []
         data, separator, how = frame.to_csv(index=False).encode(), ",", ["Parquet"]
     elif files.is_workbook(data):
-        data, sheet = files.sheet_as_csv(data, settings.sheet)
+        data, sheet = files.sheet_as_csv(data, settings)
         separator, how = ",", [sheet]
-        settings = settings.model_copy(update={"decimal": "."})
     else:
         data, encoding = files.as_utf8(data, settings.encoding)
-        if data.count(0, 0, 1000) > 10:
+        if data[:1000].count(0) > 10:
             raise InputError("is not a table in text; if it is, set data.encoding")
         separator = choose_separator(first_lines(data), settings.separator)
         how = [encoding, f"separated by {SEPARATORS.get(separator, repr(separator))}"]
-    skipped = []
-    if settings.transpose:
-        data, skipped = _transpose(data, separator)
-        how.append("samples in columns")
+    frame, more, notes = _read_text(path, data, separator, settings)
+    return frame, how + more, notes
+
+
+def _read_text(
+    path: Path, data: files.Bytes, separator: str, settings: DataSettings
+) -> tuple[pd.DataFrame, list[str], list[str]]:
+    data, skipped = _transpose(data, separator) if settings.transpose else (data, [])
     lines = first_lines(data)
     layout = find_layout(data, lines, separator, settings)
     _check_upright(layout, settings)
-    start = len("".join(lines[: layout.first_line - 1]).encode())
-    frame = _parse(data, start, separator, layout)
+    if isinstance(data, mmap) and layout.end == len(data) and layout.first_line <= 2:
+        frame = _parse(path, separator, layout)  # only from a path does pandas use every core
+    else:
+        start = len("".join(lines[: layout.first_line - 1]).encode())
+        frame = _parse(io.BytesIO(data[start : layout.end]), separator, layout)
     frame.index.name = "column" if settings.transpose else "line"
     frame.attrs["decimal"] = layout.decimal
+
+    how = ["samples in columns"] if settings.transpose else []
     how.append(f"decimal {'point' if layout.decimal == '.' else 'comma'}")
     how.append("with a header" if layout.header else "no header (columns are named by position)")
-    skipped += [row.filled for row in layout.skipped]
-    return frame, how, [" ".join(cells)[:40] for cells in skipped]
+    notes = []
+    if around := [" ".join(row.filled)[:40] for row in skipped + layout.skipped]:
+        count = counted(len(around), "line")
+        notes.append(f"Skipped {count} around the table: {listed(around, 4)}.")
+    if _ends_in_sums(frame):
+        notes.append(f"Skipped line {frame.index[-1]}, which sums the rows above it.")
+        frame = frame.iloc[:-1]
+    if layout.short:
+        notes.append(f"Line {layout.short[0]} is short; such lines' last cells count as missing.")
+    return frame, how, notes
 
 
-def _parse(data: bytes, start: int, separator: str, layout: Layout) -> pd.DataFrame:
-    file = io.BytesIO(data[: layout.end])
-    file.seek(start)
+def _parse(file: Path | io.BytesIO, separator: str, layout: Layout) -> pd.DataFrame:
+    """From the whole file, or from the rows of data alone."""
+    skip = layout.first_line - 1 if isinstance(file, Path) else 0
+    cut = layout.first_line - 1 - skip
     columns = range(layout.width)
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
@@ -81,11 +98,12 @@ def _parse(data: bytes, start: int, separator: str, layout: Layout) -> pd.DataFr
                 file,
                 sep=r"\s+" if separator == " " else separator,
                 decimal="." if separator == layout.decimal else layout.decimal,
+                compression=None,
+                skiprows=skip,
                 header=None,
                 names=columns,
-                skipinitialspace=True,
+                skipinitialspace=layout.padded,
                 skip_blank_lines=False,  # so that a row's place gives its line
-                dtype=dict.fromkeys(layout.texts, str),
                 keep_default_na=False,
                 # Among text, "None" or "NA" may be a label.
                 na_values={index: [""] if index in layout.texts else _GAPS for index in columns},
@@ -93,9 +111,9 @@ def _parse(data: bytes, start: int, separator: str, layout: Layout) -> pd.DataFr
     except pd.errors.ParserError as error:
         if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
             width, line, cells = map(int, found.groups())
-            raise uneven(line + layout.first_line - 1, cells, width) from None
+            raise uneven(line + cut, cells, width) from None
         if found := re.search(r"inside string starting at row (\d+)", str(error)):
-            line = int(found[1]) + layout.first_line
+            line = int(found[1]) + cut + 1
             raise InputError(f"line {line} opens a quote that is never closed") from None
         raise InputError(f"is not a table ({str(error).strip()})") from None
     frame.index += layout.first_line
@@ -116,9 +134,21 @@ def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.drop(empty)
 
 
-def _transpose(data: bytes, separator: str) -> tuple[bytes, list[list[str]]]:
+def _ends_in_sums(frame: pd.DataFrame) -> bool:
+    """Whether the last row holds totals, whatever its label."""
+    found = False
+    for _, column in frame.items():
+        if len(frame) > 5 and column.dtype.kind in "if" and np.isfinite(last := column.iloc[-1]):
+            above = column.iloc[:-1]
+            if not math.isclose(last, above.replace([np.inf, -np.inf], 0).sum(), rel_tol=1e-3):
+                return False
+            found |= abs(last) > 2 * above.abs().max()
+    return found
+
+
+def _transpose(data: files.Bytes, separator: str) -> tuple[files.Bytes, list[Row]]:
     """The text on its side, and the titles and notes that it had."""
-    rows = list(split(io.StringIO(data.decode(), newline=""), separator))
+    rows = list(split(io.StringIO(str(data, "utf-8"), newline=""), separator))
     if not rows:
         return data, []
     shape = Shape(rows)
@@ -127,7 +157,7 @@ def _transpose(data: bytes, separator: str) -> tuple[bytes, list[list[str]]]:
     text = io.StringIO()
     gap = "NA" if separator == " " else ""
     csv.writer(text, delimiter=separator).writerows(zip_longest(*table, fillvalue=gap))
-    remarks = [row.filled for row, remark in zip(rows, is_remark, strict=True) if remark]
+    remarks = [row for row, remark in zip(rows, is_remark, strict=True) if remark]
     return text.getvalue().encode(), remarks
 
 

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from riskcurve.arrays import Array, Floats
-from riskcurve.data.tables.column import Cells
+from riskcurve.data.tables.column import Cells, sample_rows
 from riskcurve.data.tables.names import as_setting
 
 _FEWEST_GROUPS = 8
 _SAMPLE = 2000
+_TOP = 10_000
 
 
 def read_groups(cells: Cells) -> Array:
@@ -20,9 +21,13 @@ def read_groups(cells: Cells) -> Array:
 
 def read_order(cells: Cells) -> Floats:
     if cells.holds_dates:
-        times, *others = (cells.days(day_first) for day_first in cells.day_orders())
+        readings = [cells.days(day_first) for day_first in cells.day_orders()]
+        times, other = readings[0], readings[-1]
         # Monthly dates, say, sort alike whichever comes first.
-        if others and not np.array_equal(*(np.argsort(t, kind="stable") for t in (times, *others))):
+        if (
+            other is not times
+            and (times.argsort(kind="stable") != other.argsort(kind="stable")).any()
+        ):
             raise cells.refuse_day_order()
     else:
         times = cells.numbers("data.order needs dates or numbers")
@@ -33,7 +38,7 @@ def read_order(cells: Cells) -> Floats:
 
 def time_warning(cells: Cells) -> str | None:
     """For a column of dates that is sorted, either way."""
-    some = Cells(cells.name, cells.series.iloc[:: 1 + len(cells.series) // _SAMPLE], cells.decimal)
+    some = cells.subset(sample_rows(len(cells.series), _SAMPLE))
     if some.holds_dates:
         readings = [some.days(day_first, strict=False) for day_first in some.day_orders()]
     else:
@@ -44,23 +49,32 @@ def time_warning(cells: Cells) -> str | None:
         if forward + back >= 4 and min(forward, back) <= 0.02 * (forward + back):
             return (
                 f"The rows are sorted by the date in {cells.name!r}, and a shuffled split flatters "
-                f"a forecast. To test on the latest rows, set data.order = {as_setting(cells.name)}."
+                "a forecast. To test on the latest rows, "
+                f"set data.order = {as_setting(cells.name)}."
             )
     return None
 
 
 def group_offer(cells: Cells, is_identifier: bool) -> str | None:
     """For an identifier that repeats, or text whose many levels each come in one block."""
-    rows = len(cells.series)
     if cells.is_numeric and not is_identifier:
         return None
+    if (top := cells.subset(slice(_TOP))).counts.max(initial=0) < 2 or (
+        not is_identifier and 2 * _blocks(top) > len(top.series)
+    ):
+        return None  # which spares reading all of a long column
     groups = len(cells.distinct)
     if not _FEWEST_GROUPS <= groups <= cells.counts.sum() * 2 / 3:
         return None
-    blocks = 1 + np.count_nonzero(np.diff(cells.spread(np.arange(groups), -1)))
-    if not is_identifier and blocks > min(1.2 * groups, rows / 2):
+    if cells.is_numeric and np.mean(np.diff(cells.numbers(None)) == 1) > 0.5:
+        return None  # a counter that starts again
+    if not is_identifier and _blocks(cells) > 1.2 * groups:
         return None
     return (
         f"The rows fall into {groups:,} groups by {cells.name!r}. To test on groups that training "
         f"has not seen, set data.group = {as_setting(cells.name)}."
     )
+
+
+def _blocks(cells: Cells) -> int:
+    return 1 + int(np.count_nonzero(cells.codes[1:] != cells.codes[:-1]))

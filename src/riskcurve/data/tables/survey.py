@@ -27,7 +27,7 @@ class Survey(NamedTuple):
 def survey(train: Part, roles: Roles) -> Survey:
     candidates = roles.candidates
     # Before any row is dropped, which would leave holes in a counter. A lone x is never one.
-    identifiers = inputs.identifiers(train.frame.set_axis(roles.names, axis=1))
+    identifiers = inputs.identifiers(train.frame, roles.names)
     identifiers = identifiers if len(candidates) > 1 else {}
     X = np.empty((len(train.y), len(candidates)), order="F")
     used: list[Input] = []
@@ -48,7 +48,7 @@ def survey(train: Part, roles: Roles) -> Survey:
             used.append(each)
             for remark in inputs.remarks(cells, *choice):
                 remarks[remark].append(cells.name)
-        if choice == inputs.DATE or cells.holds_dates:
+        if choice == inputs.DATE or (keep and cells.holds_dates):
             sorted_dates.append(splitting.time_warning(cells))
         else:
             offers.append(splitting.group_offer(cells, choice == inputs.IDENTIFIER))

@@ -10,14 +10,18 @@ from riskcurve.data.dataset import guess_task
 from riskcurve.data.settings import TaskKind
 from riskcurve.data.tables.cells import is_missing, tidy
 from riskcurve.data.tables.column import Cells
-from riskcurve.data.tables.names import listed
+from riskcurve.data.tables.names import TRANSPOSED, listed
 from riskcurve.errors import InputError
 
 
 class Target(NamedTuple):
-    values: Array  # of the rows that have one
+    numbers: Array  # for every row: the value, or the index of the label
+    labels: Array | None
     present: Array
     notes: list[str]
+
+    def values(self, rows: Array) -> Array:
+        return self.numbers[rows] if self.labels is None else self.labels[self.numbers[rows]]
 
 
 def read_target(cells: Cells, task: TaskKind | None, keep: bool, exact: bool) -> Target:
@@ -29,19 +33,23 @@ def read_target(cells: Cells, task: TaskKind | None, keep: bool, exact: bool) ->
         cells = Cells(cells.name, series, cells.decimal)
     if cells.holds_dates and task != "classification":
         raise InputError(f"the target {cells.name!r} holds dates; it must be numbers or classes")
-    if cells.is_numeric or (cells.holds_numbers and not exact) or task == "regression":
-        remedy = (
-            "correct it, or name the target in data.keep (such rows are then dropped) "
-            "or in data.categorical"
-        )
-        if not cells.holds_numbers:
-            remedy = 'data.task cannot be "regression" for a target of text'
-        values = cells.numbers(None if keep else remedy)
-        present = ~np.isnan(values)
-        if series.dtype.kind in "iu":  # exactly, as large whole numbers may be labels
-            return Target(series[present].to_numpy(np.int64), present, [])
-        return Target(values[present], present, [])
-    return _classes(cells, exact)
+    if not cells.is_numeric and task != "regression" and (exact or not cells.holds_numbers):
+        return _classes(cells, exact)
+    # The quotes are the user's own in a frame, but say nothing in a file.
+    may_be_labels = not cells.is_numeric and bool(cells.unit or cells.decimal is None)
+    remedy = (
+        "correct it, or name the target in data.keep (such rows are then dropped) "
+        "or in data.categorical"
+        if cells.holds_numbers
+        else 'data.task cannot be "regression" for a target of text'
+    )
+    values = cells.numbers(None if keep else remedy)
+    present = ~np.isnan(values)
+    if may_be_labels and (task or guess_task(values[present, None])[0]) == "classification":
+        return _classes(cells, exact)
+    if series.dtype.kind in "iu":  # exactly, as large whole numbers may be labels
+        return Target(series.to_numpy(np.int64, na_value=0), None, present, [])
+    return Target(values, None, present, [])
 
 
 def _classes(cells: Cells, exact: bool) -> Target:
@@ -73,7 +81,7 @@ def _classes(cells: Cells, exact: bool) -> Target:
         notes.append(f"In the target, {listed(merged)} counted as other spellings; {remedy}")
     codes = {each: code for code, each in enumerate(usual)}
     rows = cells.spread([codes.get(each, -1) for each in keys], -1).astype(np.intp)
-    return Target(np.array(list(usual.values()))[rows[rows >= 0]], rows >= 0, notes)
+    return Target(rows, np.array(list(usual.values())), rows >= 0, notes)
 
 
 def choose_task(y: Array, name: str, task: TaskKind | None) -> tuple[TaskKind, list[str]]:
@@ -83,7 +91,26 @@ def choose_task(y: Array, name: str, task: TaskKind | None) -> tuple[TaskKind, l
     task, guessed = guess_task(y.reshape(len(y), -1))
     if not guessed or (levels := len(pd.unique(y))) == 2:
         return task, []
+    if _seldom_repeat(levels, len(y)):  # as in a small table of counts
+        return "regression", []
     return task, [
         f"{name!r} takes {levels} whole values, so classes are a guess; "
         'if they are quantities, set data.task = "regression".'
     ]
+
+
+def check_target(numbers: Array, name: str, classes: bool, is_first: bool) -> None:
+    """Refuses a target with nothing to learn: one value, or a class for nearly every row."""
+    if (numbers == numbers[0]).all():
+        raise InputError(f"the target {name!r} has the same value in every row")
+    levels = len(pd.unique(numbers)) if classes else 0
+    if _seldom_repeat(levels, len(numbers)):
+        hint = f" (if it heads a row, {TRANSPOSED})" if is_first else ""
+        raise InputError(
+            f"the target {name!r} has {levels:,} labels in {len(numbers):,} rows, "
+            f"so it is not a set of classes{hint}"
+        )
+
+
+def _seldom_repeat(levels: int, rows: int) -> bool:
+    return levels > max(2, 0.9 * rows)
