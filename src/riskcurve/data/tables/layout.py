@@ -23,8 +23,7 @@ class Layout(NamedTuple):
     end: int  # the byte after the data
     width: int
     texts: list[int]  # the columns that hold text
-    decimal: str
-    padded: bool  # whether spaces follow separators
+    decimal: str | None  # None if no number in the sample has a mark
     short: list[int]  # lines of the sample that lack cells
     skipped: list[Row]  # titles, units, totals and notes
 
@@ -38,8 +37,9 @@ class Shape:
         self.filled = median_low(len(row.filled) for row in self.rows)
         self.columns = list(zip_longest(*(row.cells for row in self.rows), fillvalue=""))
         self.numeric, self.texts = [], []
+        depth = 40 if self.width < 500 else 5
         for index, column in enumerate(self.columns):
-            cells = [cell for cell in column[-40:] if not is_gap(cell)]
+            cells = [cell for cell in column[-depth:] if not is_gap(cell)]
             if 2 * sum(amount(cell) is not None for cell in cells) > len(cells):
                 self.numeric.append(index)
             elif cells:
@@ -92,7 +92,7 @@ def find_layout(data: Bytes, lines: list[str], separator: str, settings: DataSet
     if not kept:
         raise InputError("has no rows of data")
     names = header and _names(header, shape)
-    _check_widths(kept, max(shape.width, len(names or ())), separator)
+    check_widths(kept, max(shape.width, len(names or ())), separator)
     return Layout(
         names,
         kept[0].line,
@@ -100,7 +100,6 @@ def find_layout(data: Bytes, lines: list[str], separator: str, settings: DataSet
         max(len(names or ()), *(len(row.cells) for row in kept)),
         shape.texts,
         settings.decimal or _decimal(kept, separator),
-        any(f"{separator} " in line for line in lines),
         [row.line for row in kept if len(row.cells) < shape.width and any(shape.columns[-1])],
         [row for row in rows[:start] if row is not header] + below,
     )
@@ -191,7 +190,7 @@ def _find_end(data: Bytes, separator: str, shape: Shape) -> tuple[int, list[Row]
     return end, below
 
 
-def _check_widths(rows: list[Row], width: int, separator: str) -> None:
+def check_widths(rows: list[Row], width: int, separator: str) -> None:
     for row in rows:
         # Between spaces, nothing shows which cell a short row lacks.
         if any(row.cells[width:]) or (separator == " " and len(row.cells) < width):
@@ -205,7 +204,7 @@ def uneven(line: int, cells: int, width: int) -> InputError:
     )
 
 
-def _decimal(rows: list[Row], separator: str) -> str:
+def _decimal(rows: list[Row], separator: str) -> str | None:
     marked = [(row, cell) for row in rows for cell in row.cells if "." in cell or "," in cell]
     marked = marked[:: 1 + len(marked) // 2000]
     amounts = [amount(cell) for _, cell in marked]
@@ -215,7 +214,7 @@ def _decimal(rows: list[Row], separator: str) -> str:
         # Files separated by commas come from places that write a decimal point.
         if each and each.is_ambiguous and (separator == ";" or (separator != "," and "," in cell)):
             raise ambiguous(f"line {row.line}", cell)
-    return "."
+    return "." if separator == "," or any(each and each.is_ambiguous for each in amounts) else None
 
 
 def ambiguous(where: str, cell: str) -> InputError:

@@ -15,7 +15,7 @@ import pandas as pd
 from riskcurve.data.settings import DataSettings
 from riskcurve.data.tables import files
 from riskcurve.data.tables.cells import NO_NUMBER
-from riskcurve.data.tables.layout import Layout, Shape, find_layout, uneven
+from riskcurve.data.tables.layout import Layout, Shape, check_widths, find_layout, uneven
 from riskcurve.data.tables.lines import SEPARATORS, Row, choose_separator, first_lines, split
 from riskcurve.data.tables.names import TRANSPOSED, counted, key, listed, unique_names
 from riskcurve.errors import InputError
@@ -69,11 +69,17 @@ def _read_text(
     else:
         start = len("".join(lines[: layout.first_line - 1]).encode())
         frame = _parse(io.BytesIO(data[start : layout.end]), separator, layout)
+    if separator == " " and len(suspects := frame.index[frame.iloc[:, -1].isna()]):
+        # Past the sample, pandas pads a short line without a word.
+        every = data[:].splitlines()
+        rows = [Row(line, every[line - 1].decode().split()) for line in suspects]
+        check_widths([row for row in rows if len(row.cells) < frame.shape[1]], layout.width, " ")
     frame.index.name = "column" if settings.transpose else "line"
     frame.attrs["decimal"] = layout.decimal
 
     how = ["samples in columns"] if settings.transpose else []
-    how.append(f"decimal {'point' if layout.decimal == '.' else 'comma'}")
+    if layout.decimal:
+        how.append(f"decimal {'point' if layout.decimal == '.' else 'comma'}")
     how.append("with a header" if layout.header else "no header (columns are named by position)")
     notes = []
     if around := [" ".join(row.filled)[:40] for row in skipped + layout.skipped]:
@@ -97,12 +103,12 @@ def _parse(file: Path | io.BytesIO, separator: str, layout: Layout) -> pd.DataFr
             frame = pd.read_csv(
                 file,
                 sep=r"\s+" if separator == " " else separator,
-                decimal="." if separator == layout.decimal else layout.decimal,
+                decimal="," if layout.decimal == "," != separator else ".",
                 compression=None,
                 skiprows=skip,
                 header=None,
                 names=columns,
-                skipinitialspace=layout.padded,
+                skipinitialspace=True,
                 skip_blank_lines=False,  # so that a row's place gives its line
                 keep_default_na=False,
                 # Among text, "None" or "NA" may be a label.

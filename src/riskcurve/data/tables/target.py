@@ -35,8 +35,8 @@ def read_target(cells: Cells, task: TaskKind | None, keep: bool, exact: bool) ->
         raise InputError(f"the target {cells.name!r} holds dates; it must be numbers or classes")
     if not cells.is_numeric and task != "regression" and (exact or not cells.holds_numbers):
         return _classes(cells, exact)
-    # The quotes are the user's own in a frame, but say nothing in a file.
-    may_be_labels = not cells.is_numeric and bool(cells.unit or cells.decimal is None)
+    # "10 mg" may be a label, and so may "1" in a frame that was not read from text.
+    may_be_labels = not cells.is_numeric and bool(cells.unit or "decimal" not in series.attrs)
     remedy = (
         "correct it, or name the target in data.keep (such rows are then dropped) "
         "or in data.categorical"
