@@ -33,9 +33,9 @@ class Scripted(Model):
 
     @classmethod
     def run(cls, models, trial, measures):
-        return [{FIT: model.values(trial)} for model in models]
+        return [{FIT: model.risks(trial)} for model in models]
 
-    def values(self, trial):
+    def risks(self, trial):
         rows = trial.splits.shape.train
         own = seeds.generator(trial.seed, self.size, self.copies, rows, self.rule, self.other_rule)
         found = SCRIPTS[self.script](self, rows, own)

@@ -100,15 +100,17 @@ def test_one_row_and_all_rows_are_different_sizes(regression):
 
 
 @pytest.mark.parametrize("scale", [False, True])
-def test_the_columns_of_a_frame_are_checked(regression, scale):
+def test_the_columns_of_a_frame_go_by_their_names(regression, scale):
     X, y = pd.DataFrame(regression[0], columns=[*"abcdef"]), pd.Series(regression[1])
     options = {"over": {"features": pd.Series([2, 6])}, "scale": scale}
-    with pytest.raises(rc.InputError, match="are not the training rows'"):
-        rc.sweep(rc.Linear(), X, y, test=(X.iloc[:, ::-1], y), **options)
+    same, turned = (
+        rc.sweep(rc.Linear(), X, y, test=(rows, y), **options) for rows in (X, X.iloc[:, ::-1])
+    )
+    assert same.table.equals(turned.table)
     model = rc.sweep(rc.Linear(), X, y, **options).select()
-    assert model.score(X, y) > 0.8
-    with pytest.raises(ValueError, match=r"columns|feature names"):
-        model.predict(X.iloc[:, ::-1])
+    assert model.score(X.iloc[:, ::-1], y) == model.score(X, y) > 0.8
+    with pytest.raises(rc.InputError, match="'a'"):
+        model.predict(X.iloc[:, 1:])
 
 
 def test_select_keeps_odd_labels_and_classes_that_training_lacks(classes):

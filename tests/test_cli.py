@@ -103,7 +103,7 @@ def test_bad_input_gets_one_message_before_any_work(study, command, regression, 
     [
         (["run", "gone.toml"], "gone.toml does not exist"),
         (["run", "quickstar"], "did you mean 'quickstart'?"),
-        (["run", "data.npz"], "data.npz is not"),
+        (["run", "data.npz", "--target", "y"], "data.npz is not"),
         (["run", "cut.toml"], "not valid TOML"),
         (["report", "."], "not a riskcurve result folder"),
     ],

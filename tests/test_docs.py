@@ -35,3 +35,15 @@ def test_the_audit_example_finds_the_peak_that_its_grid_skips():
     exec(first_example("audit.md", "python"), names := {})
     found = names["result"].summary["arms"]["main"]
     assert (found["verdict"], found["peak"]) == ("interpolation_peak", 99)
+
+
+def test_the_table_example_predicts_from_a_raw_row():
+    exec(first_example("own-data.md", "python"), names := {})
+    assert abs(names["prediction"][0] - 59) < 1
+
+
+def test_the_examples_of_own_models_gain_from_size():
+    for page in ("own-models.md", "torch.md"):
+        exec(first_example(page, "python"), names := {})
+        errors = names["result"].curves[0].centre("test_error")
+        assert errors[-1] < errors[0] / 1.5

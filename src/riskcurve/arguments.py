@@ -7,6 +7,7 @@ from typing import Any
 from riskcurve.data.dataset import Source
 from riskcurve.data.inputs import Inputs
 from riskcurve.errors import InputError
+from riskcurve.families.torch.runtime import from_torch
 from riskcurve.families.user.factories import IN_PYTHON
 from riskcurve.given import Given, wrapped, wrapped_sweep
 
@@ -22,7 +23,7 @@ def model_table(model: Any, scoring: Any) -> dict[str, Any]:
     if isinstance(model, Estimator) and scoring is None:
         return model.settings()
     name = getattr(model, "__name__", type(model).__name__)
-    if _is_from_torch(model):
+    if from_torch(model):
         raise InputError(
             f"{name} is a PyTorch module; pass rc.Torch(factory), to build it at each size"
         )
@@ -60,11 +61,11 @@ def given_source(X: Any, y: Any, held_out: Mapping[str, Any], inputs: Inputs) ->
     for part, pair in {"train": (X, y), **held_out}.items():
         if pair is None:
             continue
-        if _is_from_torch(pair) or hasattr(pair, "columns"):  # these hold their own targets
+        if from_torch(pair) or hasattr(pair, "columns"):  # these hold their own targets
             pair = (pair, None)
         if not (isinstance(pair, tuple | list) and len(pair) == 2):
             raise InputError(f"{part} must be a pair (X, y); for a number of rows, set {part}_size")
-        if any(map(_is_from_torch, pair)):
+        if any(map(from_torch, pair)):
             from riskcurve.families.torch.tensors import as_arrays
 
             pair = as_arrays(*pair)
@@ -82,8 +83,3 @@ def _arm(arm: Any) -> Any:
     if isinstance(arm.get("model"), Mapping):
         found["model"] = {key: wrapped(value) for key, value in arm["model"].items()}
     return found | ({"sweep": wrapped_sweep(arm["sweep"])} if "sweep" in arm else {})
-
-
-def _is_from_torch(value: Any) -> bool:
-    kinds = (value if isinstance(value, type) else type(value)).__mro__
-    return any(kind.__module__.partition(".")[0] == "torch" for kind in kinds)

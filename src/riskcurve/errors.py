@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad input. The message names the cause, and is all that the command line prints."""
 
 
+class SourceError(InputError):
+    """A fault in the data itself, which belongs to no one arm."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """A message for a name that is not known: the nearest known one, or else all of them."""
     choices = list(known)

@@ -7,9 +7,9 @@ from typing import Any
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from riskcurve.data.drawing import draw_splits
 from riskcurve.data.inputs import Inputs
 from riskcurve.data.sources import Datasets
-from riskcurve.data.splits import draw_splits
 from riskcurve.families.model import Trial
 from riskcurve.study.points import Point
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from riskcurve import InputError
+from riskcurve.data.drawing import draw_splits
 from riskcurve.data.settings import DataSettings
 from riskcurve.data.sources import Datasets
-from riskcurve.data.splits import draw_splits
 
 
 def splits(source, **settings):

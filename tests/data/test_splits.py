@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from riskcurve.data.dataset import Source, make_dataset
+from riskcurve.data.drawing import draw_splits
 from riskcurve.data.settings import DataSettings
-from riskcurve.data.splits import draw_splits
 
 LABELS = np.repeat([0, 1, 2], [600, 300, 100])
 NUMBERED = make_dataset(Source("rows", {"train": (np.arange(1000), LABELS)}), None)

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import riskcurve as rc
+from riskcurve.data.drawing import draw_splits
 from riskcurve.data.settings import DataSettings
-from riskcurve.data.splits import draw_splits
 from riskcurve.families.mlp.engine import Trainer
 
 

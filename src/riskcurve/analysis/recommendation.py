@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from riskcurve.analysis.curve import Curve, average
+from riskcurve.analysis.peaks import candidate_peak
 from riskcurve.analysis.selection import best_of, criterion_column
 from riskcurve.arrays import Floats
 
@@ -22,6 +23,10 @@ def recommended_pick(curves: Sequence[Curve]) -> tuple[Curve, int, str] | None:
     criterion = "loo" if by_loo else "validation"
     if (best := best_of(curves, criterion)) is None:
         return None
+    # A curve without a peak, such as a tuned ridge's, is the safer one if it is about as good.
+    safer = best_of([each for each in curves if candidate_peak(each) is None], criterion)
+    if safer and _value(*safer, criterion) <= AS_GOOD * _value(*best, criterion):
+        best = safer
     curve, index = best
     if curve.is_capacity and curve.axis != "train_size":
         values = curve.centre(criterion_column(curve, criterion))
@@ -59,6 +64,10 @@ def recommend(curves: Sequence[Curve]) -> dict[str, Any]:
         "baselines": baseline_scores(curve),
         "recommended": found if beaten["trivial"] else None,
     }
+
+
+def _value(curve: Curve, index: int, criterion: str) -> float:
+    return float(curve.centre(criterion_column(curve, criterion))[index])
 
 
 def score_column(curve: Curve) -> str:

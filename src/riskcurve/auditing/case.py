@@ -57,7 +57,7 @@ class Case:
         self.evidence.append({"control": control, "text": text, **numbers})
         return text
 
-    def unsettled(self, control: str, question: str, reason: UndecidedError) -> str:
+    def unsettled(self, control: str, question: str, reason: Exception) -> str:
         return self.note(control, f"It is not settled {question}: {reason}.")
 
     @contextmanager

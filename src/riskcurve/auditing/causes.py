@@ -10,6 +10,7 @@ from riskcurve.auditing.movement import moves
 from riskcurve.auditing.phrases import column_text
 from riskcurve.auditing.probe import Probe
 from riskcurve.auditing.search import find_peak
+from riskcurve.errors import InputError
 
 REACH = 2  # a stage's own peak may end further out than the joined curve's, by this factor
 
@@ -42,7 +43,7 @@ def _real(case: Case, probe: Probe, uniform: Peak, shown: Peak, confirmed: str) 
     mention += f" (with {probe.line.name})" * (uniform is not shown)
     try:
         moved, why = moves(case, probe, uniform)
-    except UndecidedError as reason:
+    except (UndecidedError, InputError) as reason:
         kind, why = "inconclusive", case.unsettled(RESIZED, "what made it", reason)
     else:
         kind = "interpolation_peak" if moved else "peak"

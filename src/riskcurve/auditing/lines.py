@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from riskcurve.data.sizes import split_shape
 from riskcurve.data.sources import Datasets
-from riskcurve.data.splits import split_shape
 from riskcurve.study.grids import size_reaching
 from riskcurve.study.points import PlannedCurve, Point, Setup, make_point
 
@@ -120,6 +120,7 @@ class Line:
         """This line with a stop at about `near`, by the rules of the one before; and its place."""
         before = max((each for each in self.stops if each <= near), default=min(self.stops))
         stop = self.resized(self.stops[before], near)
+        stop.setup.model.check(stop.setup.shape)
         position = stop.setup.setting(self.axis)
         return replace(self, stops={position: stop} | self.stops), position
 

@@ -1,10 +1,12 @@
 """Measuring where a curve comes to interpolate, on a grid fine enough not to miss a peak there."""
 
 import math
+from contextlib import suppress
 
 from riskcurve.analysis.peaks import threshold_index
 from riskcurve.auditing.case import THRESHOLD, Case
 from riskcurve.auditing.phrases import size_text
+from riskcurve.errors import InputError
 
 NEAR = 1.05  # a size within this factor of the counted threshold stands for it
 FINE = 1.1  # neighbours within this factor bracket the measured threshold closely enough
@@ -18,7 +20,8 @@ def refine(case: Case) -> str | None:
     while case.line.is_size:
         before = set(case.line.stops)
         for size in _wanted(case):
-            case.main.add_size(size)
+            with suppress(InputError):  # a user's model need not take every size
+                case.main.add_size(size)
         if not (added := set(case.line.stops) - before):
             break
         case.main.measure(added, range(case.repeats))

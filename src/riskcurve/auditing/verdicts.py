@@ -10,6 +10,7 @@ from riskcurve.auditing.lab import CannotRunError, UndecidedError
 from riskcurve.auditing.phrases import column_text, counted, listed
 from riskcurve.auditing.search import find_peak
 from riskcurve.auditing.threshold import refine
+from riskcurve.errors import InputError
 
 KINDS = ("protocol_artefact", "axis_change", "interpolation_peak", "peak", "inconclusive")
 MOST_SENTENCES = 3
@@ -18,7 +19,7 @@ MOST_SENTENCES = 3
 def judge(case: Case) -> tuple[str, list[str]]:
     try:
         return _judge(case)
-    except UndecidedError as reason:
+    except (UndecidedError, InputError) as reason:  # the latter if a control cannot be set up
         return "inconclusive", [case.unsettled(FRESH, "whether there is a peak", reason)]
 
 

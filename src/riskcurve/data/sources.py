@@ -13,7 +13,7 @@ from riskcurve.data.mnist1d import mnist1d
 from riskcurve.data.npz import read_npz
 from riskcurve.data.settings import TABLE_SETTINGS, DataSettings
 from riskcurve.data.synthetic import PROBLEMS, synthetic
-from riskcurve.errors import InputError
+from riskcurve.errors import InputError, SourceError
 
 IN_MEMORY = "<arrays>"  # stands in a study for arrays that were passed in Python
 NAMED = ("mnist", "mnist1d", *DOWNLOADS, *PROBLEMS)
@@ -37,21 +37,26 @@ class Datasets:
 
     def __getitem__(self, settings: DataSettings) -> Dataset:
         if (origin := settings.origin) not in self.loaded:
-            source = self._read(settings.source, settings)
-            source = source._replace(groups=self._groups, cv=self._cv)
-            if settings.test_source is not None:
-                source = _with_test(source, self._read(settings.test_source, settings))
-            if self.is_table(settings):
-                source = _from_table(source, settings)
-            elif given := [key for key in TABLE_SETTINGS if key in settings.model_fields_set]:
-                raise InputError(f"data.{given[0]} is for tables, and {source.name} is not one")
-            self.loaded[origin] = make_dataset(source, settings.task, settings.prepare == "raw")
+            try:
+                self.loaded[origin] = self._load(settings)
+            except InputError as error:
+                raise SourceError(str(error)) from None
         return self.loaded[origin]
 
     def is_table(self, settings: DataSettings) -> bool:
         if settings.source == IN_MEMORY:
             return self._arrays is not None and _is_frame(self._arrays.parts["train"][0])
         return is_path(settings.source) and is_table_file(Path(settings.source))
+
+    def _load(self, settings: DataSettings) -> Dataset:
+        source = self._read(settings.source, settings)._replace(groups=self._groups, cv=self._cv)
+        if settings.test_source is not None:
+            source = _with_test(source, self._read(settings.test_source, settings))
+        if self.is_table(settings):
+            source = _from_table(source, settings)
+        elif given := [key for key in TABLE_SETTINGS if key in settings.model_fields_set]:
+            raise InputError(f"data.{given[0]} is for tables, and {source.name} is not one")
+        return make_dataset(source, settings.task, settings.prepare == "raw")
 
     def _read(self, source: str, settings: DataSettings) -> Source:
         name = _SPELLINGS.get(source.lower())

@@ -1,6 +1,5 @@
 """The scikit-learn interface that all families share."""
 
-from contextlib import suppress
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,7 +15,7 @@ from riskcurve.data.settings import TaskKind
 from riskcurve.data.splits import Shape, Split, Splits, one_hot
 from riskcurve.errors import InputError, unknown
 from riskcurve.families import family_named
-from riskcurve.families.model import Model, State, Trained, Trial
+from riskcurve.families.model import Model, Trained, Trial
 from riskcurve.settings import plain
 
 
@@ -87,20 +86,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         settings.pop("random_state", None)
         _, model = family_named(self.family).parse(settings, "model").spelled_out(splits.shape)
         model.check(splits.shape)
-        parent = None
-        if model.reuses and hasattr(self, "_last"):
-            last, shape, state = self._last
-            with suppress(InputError):  # a model that cannot grow from the last starts afresh
-                model.check_parent(last)
-                fits = (shape.inputs, shape.outputs) == (splits.shape.inputs, splits.shape.outputs)
-                parent = state if fits else None
-        return self._keep(model, model.fit(Trial(splits, seed, parent)), splits.shape)
+        return self._keep(model, model.fit(Trial(splits, seed)), splits.shape)
 
     def _keep(self, model: Model, trained: Trained, shape: Shape) -> Self:
         if trained.failure:
             raise InputError(trained.failure)
         self.function_ = trained.function
-        self._last: tuple[Model, Shape, State | None] = model, shape, trained.state
         for name, value in trained.attributes.items():
             setattr(self, f"{name}_", value)
         return self

@@ -37,7 +37,7 @@ def advice(curves: Sequence[Curve]) -> list[str]:
     if not pick["beats_linear"]:
         wins = baselines["linear"] <= pick["score"]
         sentences.append(
-            "The linear model wins, and is simpler."
+            "The linear model does as well or better, and is simpler."
             if wins
             else "It does not beat the linear model by more than noise."
         )

@@ -7,8 +7,8 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 from riskcurve.data.settings import DataSettings
+from riskcurve.data.sizes import rows_to_train_on
 from riskcurve.data.sources import Datasets
-from riskcurve.data.splits import rows_to_train_on
 from riskcurve.errors import InputError
 from riskcurve.runner.executor import execute
 from riskcurve.runner.layout import make_layout

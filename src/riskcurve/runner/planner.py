@@ -13,6 +13,7 @@ from riskcurve.errors import InputError
 from riskcurve.families.model import Cost
 from riskcurve.measures import FIT, STATE
 from riskcurve.measures.measure import Measure
+from riskcurve.runner import devices
 from riskcurve.runner.machine import Machine
 from riskcurve.study.points import Point
 
@@ -137,7 +138,10 @@ def schedule(tasks: Sequence[Task], jobs: int | None, machine: Machine) -> Sched
         )
     fitting = int(0.8 * machine.memory / max(largest, 1))
     most = max(min(jobs or machine.cores, machine.cores, len(tasks), fitting), 1)
-    on_trial = not jobs and not all(task.first.model.cost_is_known for task in tasks)
+    models = [point.model for task in tasks for point in task.points.values()]
+    if not jobs and (gpus := devices.gpus_used(models)):
+        jobs = most = min(most, gpus)
+    on_trial = not jobs and not all(model.cost_is_known for model in models)
     counts = (
         {most}
         if jobs or on_trial

@@ -11,10 +11,11 @@ import numpy as np
 import psutil
 
 from riskcurve.data.dataset import Dataset
-from riskcurve.data.splits import draw_splits
+from riskcurve.data.drawing import draw_splits
 from riskcurve.families.measuring import measured
 from riskcurve.families.model import Model, Outcome, State, Trial
 from riskcurve.measures import FIT
+from riskcurve.runner import devices
 from riskcurve.runner.planner import Task
 from riskcurve.threads import blas_threads
 
@@ -36,6 +37,7 @@ def run_task(
         return Finished(dict.fromkeys(task.points, "the fit that it starts from failed"), 0.0)
     started, first = time.perf_counter(), task.first
     spare = max((each.spare_rows(first.shape) for each in task.measures), default=0)
+    devices.claim_gpu(first.model)
     # Risks that overflow are recorded as such.
     with blas_threads(threads), np.errstate(all="ignore"):
         data = datasets[first.data.origin]
@@ -57,6 +59,7 @@ def run_task(
 def start_worker(datasets: Mapping[object, Dataset], parent: int) -> None:
     """Receive the data once, and leave Ctrl-C to the parent, but never outlive it."""
     _received.update(datasets)
+    devices.enrol_worker()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 

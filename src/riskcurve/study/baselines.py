@@ -1,7 +1,7 @@
 """The trivial and the linear model on a curve's own rows, as ordinary points."""
 
+from riskcurve.data.sizes import split_shape
 from riskcurve.data.sources import Datasets
-from riskcurve.data.splits import split_shape
 from riskcurve.families.baseline import KINDS, Baseline
 from riskcurve.study.points import PlannedCurve, Point
 

@@ -1,8 +1,8 @@
 """The data settings that a model decides, where a study leaves them unsaid."""
 
 from riskcurve.data.settings import DataSettings
+from riskcurve.data.sizes import split_shape
 from riskcurve.data.sources import Datasets
-from riskcurve.data.splits import split_shape
 from riskcurve.errors import InputError
 from riskcurve.families.model import Model
 from riskcurve.study.points import Setup

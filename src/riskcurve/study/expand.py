@@ -6,9 +6,9 @@ from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 from riskcurve.data.settings import DataSettings
+from riskcurve.data.sizes import rows_to_train_on
 from riskcurve.data.sources import Datasets
-from riskcurve.data.splits import rows_to_train_on
-from riskcurve.errors import InputError, unknown
+from riskcurve.errors import InputError, SourceError, unknown
 from riskcurve.families import family_named
 from riskcurve.measures.measure import Measure
 from riskcurve.study.defaults import completed, model_needs
@@ -50,6 +50,8 @@ def expand(study: Study, datasets: Datasets) -> list[PlannedCurve]:
         _check_size([(stage, arms[arm].repeats or 1) for arm in arms for stage in stages[arm]])
         for name, arm in arms.items():
             curves += _curves(study, name, _Resolver(arm, datasets), stages[name])
+    except SourceError:
+        raise
     except InputError as error:
         raise InputError(f"arm {name!r}: {error}" if study.arms and name else str(error)) from None
     check_questions(study.claims, study.extrapolation, curves)

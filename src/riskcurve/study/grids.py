@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 
 from riskcurve.data.splits import Shape
+from riskcurve.errors import InputError
 from riskcurve.families.model import Model
 
 MULTIPLES = (
@@ -24,7 +25,10 @@ def expected_threshold(model: Model, key: str, shape: Shape) -> int | None:
         return None if math.isinf(rows) else int(rows)
     if key not in model.capacities or key in model.usual_grids:
         return None
-    return size_reaching(targets, model, key, shape)
+    try:
+        return size_reaching(targets, model, key, shape)
+    except InputError:  # a user's factory need not take sizes off its grid
+        return None
 
 
 def size_reaching(n_params: int, model: Model, key: str, shape: Shape) -> int:

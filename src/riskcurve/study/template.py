@@ -82,7 +82,11 @@ def template(
     legible = ("".join(each if each.isprintable() else " " for each in note) for note in notes)
     comments = [line for note in legible for line in textwrap.wrap(note, 98)]
     hints = [f"# {key} = {hint}" for key, hint in _HINTS.items() if key not in given]
-    title = path.name if target is None else f"{target} from {path.name}"
+    title = (
+        path.name
+        if target is None
+        else f"{'column ' * str(target).isdecimal()}{target} of {path.name}"
+    )
     return "\n".join(
         [
             tomlkit.dumps({"title": title}) + f"seed = 0\n{top}\n",

@@ -78,7 +78,7 @@ def test_scorers_see_the_users_own_labels(scoring, classes):
 )
 def test_any_splitter_gives_the_repeats(cv, regression):
     groups = np.arange(100) % 9 if isinstance(cv, GroupKFold) else None
-    tree, scoring = DecisionTreeRegressor(random_state=0), "neg_mean_absolute_error"
+    tree, scoring = DecisionTreeRegressor(random_state=0), "neg_mean_squared_error"
     result = assert_as_validation_curve(
         tree, *regression, "max_depth", [1, 3, None], scoring, cv, groups
     )

@@ -35,6 +35,7 @@ class MlpModel(NetModel):
     capacities: ClassVar = ("width", "depth", "epochs")
     usual_grids: ClassVar = {"depth": [1, 2, 3, 4, 6, 8], "epochs": protocol.milestones(10_000)[1:]}
     columns: ClassVar = (*NetModel.columns[:2], "live_units", *NetModel.columns[2:])
+    usual_rows: ClassVar = 5000
     estimator: ClassVar = "riskcurve:MLP"
 
     def n_params(self, shape: Shape) -> float:

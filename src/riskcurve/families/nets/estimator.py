@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.model_selection import train_test_split
 
-from riskcurve.data.splits import DEFAULT_SHARES, Shape, Splits
+from riskcurve.data.sizes import DEFAULT_SHARES
+from riskcurve.data.splits import Shape, Splits
 from riskcurve.errors import InputError
 from riskcurve.families import family_named
 from riskcurve.families.estimator import Estimator

@@ -10,13 +10,14 @@ import numpy as np
 from pydantic import Field
 
 from riskcurve.arrays import Floats
-from riskcurve.data.splits import Shape, Splits
+from riskcurve.data.splits import Shape
 from riskcurve.errors import InputError
 from riskcurve.families.model import Cost, Model, Outcome, Refitter, State, Trained, Trial
 from riskcurve.families.nets import protocol
 from riskcurve.families.nets.learner import NetLearner
 from riskcurve.measures import FIT, LEARNING, STATE
 from riskcurve.measures.measure import Measure, Values
+from riskcurve.measures.risk import interpolates
 from riskcurve.settings import Count, CountOrInf, NonNegative, Positive, Whole, must_be
 from riskcurve.threads import blas_threads
 
@@ -26,9 +27,6 @@ Optimizer = Literal["sgd", "adam"]
 Momentum = Annotated[float, Field(ge=0, lt=1)]
 Decay = Annotated[float, Field(gt=0, le=1)]
 Device = Annotated[str, Field(pattern=r"^(cpu(:0)?|cuda(:(0|[1-9][0-9]?))?)$")]
-
-# A regression interpolates once it leaves less than this share of the targets' variance.
-INTERPOLATING_SHARE = 1e-4
 
 
 class NetModel(Model):
@@ -190,9 +188,9 @@ class NetModel(Model):
                 continue
             values = now if pause.kept is pause.current else learner.risks(pause.kept)
             values = values | self._described(learner, pause)
-            values["interpolates"] = _interpolates(values, trial.splits)
+            fit: Values = values | {"interpolates": interpolates(values, trial.splits.train)}
             curve = [{"epoch": at, **risks} for at, risks in (history | {epoch: now}).items()]
-            outcome: Outcome = {FIT: values, LEARNING: {"rows": curve}}
+            outcome: Outcome = {FIT: fit, LEARNING: {"rows": curve}}
             if trial.keeps_state:
                 outcome[STATE + FIT] = _handed_on(learner, pause)
             yield limit, outcome
@@ -219,9 +217,3 @@ def by_default(key: str, value: Any) -> Any:
 def _handed_on(learner: NetLearner[Any], pause: protocol.Pause[Any]) -> Values:
     """A diverged net hands on the weights that it was given, so that its chain goes on."""
     return learner.state(learner.start if pause.reason == "diverged" else pause.kept)
-
-
-def _interpolates(risks: Values, splits: Splits) -> bool:
-    if splits.train.labels is not None:
-        return bool(risks["train_error"] == 0)
-    return bool(risks["train_mse"] <= INTERPOLATING_SHARE * splits.train.Y.var(axis=0).mean())

@@ -12,8 +12,9 @@ if TYPE_CHECKING:
 
 
 def from_torch(value: object) -> bool:
-    """Whether its class is or extends one of PyTorch's, told without importing that."""
-    return any(each.__module__.partition(".")[0] == "torch" for each in type(value).__mro__)
+    """Whether it, or its class, extends one of PyTorch's, told without importing that."""
+    kind = value if isinstance(value, type) else type(value)
+    return any(each.__module__.partition(".")[0] == "torch" for each in kind.__mro__)
 
 
 def require_torch() -> None:

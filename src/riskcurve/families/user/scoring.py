@@ -1,9 +1,10 @@
 """scikit-learn's scorers, applied to predictions that have already been made."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.utils.metaestimators import available_if
@@ -39,6 +40,14 @@ class Scorer(NamedTuple):
     def loss_name(self) -> str:
         return self.name.removeprefix("neg_") if self._is_negated() else f"1 - {self.name}"
 
+    def from_risks(self, risks: Mapping[str, float], split: str) -> float | None:
+        """The commonest scores follow from risks that are known, without a scorer's slow checks."""
+        if self.function is _named("accuracy") and f"{split}_error" in risks:
+            return 1 - risks[f"{split}_error"]
+        if self.function is _named("neg_mean_squared_error") and f"{split}_error" not in risks:
+            return -risks[f"{split}_mse"]
+        return None
+
     def loss(self, score: float) -> float:
         return -score if self._is_negated() else 1 - score
 
@@ -54,10 +63,17 @@ def scorers(scoring: Any) -> list[Scorer]:
             scoring if isinstance(scoring, list | tuple) else [scoring] * (scoring is not None)
         )
         scoring = {each if isinstance(each, str) else "score": each for each in several}
-    for each in scoring.values():
-        if not callable(each) and each not in get_scorer_names():
-            raise InputError(f"model.scoring: {unknown('scorer', each, get_scorer_names())}")
-    return [Scorer(name, get_scorer(each)) for name, each in scoring.items()]
+    return [
+        Scorer(name, each if callable(each) else _named(str(each)))
+        for name, each in scoring.items()
+    ]
+
+
+@cache
+def _named(name: str) -> Any:
+    if name not in get_scorer_names():
+        raise InputError(f"model.scoring: {unknown('scorer', name, get_scorer_names())}")
+    return get_scorer(name)
 
 
 class Answer(BaseEstimator):  # type: ignore[misc]
@@ -90,7 +106,8 @@ class Answer(BaseEstimator):  # type: ignore[misc]
 
     def score_by(self, scorer: Scorer, y: Array) -> float:
         subject = self if scorer.reads_predictions_only else self.fitted
-        return float(scorer.function(subject, self.rows, y))
+        with config_context(skip_parameter_validation=True):
+            return float(scorer.function(subject, self.rows, y))
 
     def predict(self, _: Any) -> Array:
         return self.predictions

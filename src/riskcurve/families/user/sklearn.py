@@ -124,9 +124,9 @@ class SklearnModel(OpaqueModel):
         if splits.classes is not None:
             values |= label_risks(name, np.searchsorted(splits.classes, answer.predictions), split)
         for index, scorer in enumerate(scorers(self.scoring)):
-            score = values[f"{name}_{scorer.name}"] = answer.score_by(
-                scorer, _targets(split, splits)
-            )
+            if (score := scorer.from_risks(values, name)) is None:
+                score = answer.score_by(scorer, _targets(split, splits))
+            values[f"{name}_{scorer.name}"] = score
             if not index:
                 values[f"{name}_loss"] = scorer.loss(score)
         return values

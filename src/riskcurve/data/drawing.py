@@ -1,0 +1,107 @@
+"""Drawing one repeat's splits, with all preprocessing learnt from its training rows."""
+
+import numpy as np
+
+from riskcurve import seeds
+from riskcurve.arrays import Array
+from riskcurve.data.dataset import Dataset
+from riskcurve.data.dealing import Dealing, deal, generator
+from riskcurve.data.settings import DataSettings
+from riskcurve.data.sizes import fold_part, split_shape
+from riskcurve.data.splits import Shape, Split, Splits, one_hot
+
+
+def draw_splits(
+    dataset: Dataset, settings: DataSettings, seed: int, repeat: int, spare: int = 0
+) -> Splits:
+    """A smaller training set is a prefix of a larger one, and the other two splits stay fixed."""
+    shape = split_shape(dataset, settings)
+    drawn = {}
+    for part, rows in _rows(dataset, settings, shape, (seed, repeat), spare).items():
+        X, y = dataset.parts[part if part in dataset.parts else "train"]
+        X, y = X[rows], y[rows]
+        inputs = X.toarray() if hasattr(X, "toarray") else X
+        inputs = inputs if dataset.divisor == 1 else inputs / np.float64(dataset.divisor)
+        inputs = np.asarray(inputs, dtype=np.float64, order="C")
+        if dataset.classes is None:
+            drawn[part] = Split(inputs, np.asarray(y, dtype=np.float64), None)
+            continue
+        if part == "train" and settings.label_noise:
+            y = _with_noise(y, shape.outputs, settings.label_noise, seeds.derive(seed, repeat))
+        recalled = map(str, dataset.classes if dataset.imbalanced and part == "test" else ())
+        drawn[part] = Split(inputs, one_hot(y, shape.outputs), y, recalled=tuple(recalled))
+    pool = drawn["train"]
+    end = shape.train if spare else len(pool.X)
+    drawn |= {"train": pool.take(slice(end)), "spare": pool.take(slice(end, None))}
+    train, scaling, encoder = drawn["train"].X, None, None
+    if dataset.coding is not None:
+        encoder = dataset.coding.encoder(train, settings.scale is not False)
+        drawn = {part: split._replace(X=encoder(split.X)) for part, split in drawn.items()}
+    elif settings.scale:
+        mean, spread = train.mean(axis=0), np.where(np.ptp(train, axis=0) > 0, train.std(axis=0), 1)
+        drawn = {part: split._replace(X=(split.X - mean) / spread) for part, split in drawn.items()}
+        scaling = mean, spread
+    if dataset.classes is None:
+        targets = drawn[
+            "validation" if shape.validation > 1 and "validation" in drawn else "train"
+        ].Y
+        scale = settings.loss_scale or float(np.sqrt(targets.var(axis=0).mean())) or 1.0
+        drawn = {part: split._replace(loss_scale=scale) for part, split in drawn.items()}
+    unchanged = dataset.divisor == 1 and not (scaling or encoder)
+    return Splits(
+        drawn["train"],
+        drawn.get("validation", drawn["test"]),
+        drawn["test"],
+        drawn["spare"],
+        scaling,
+        dataset.oracle,
+        dataset.input_shape,
+        dataset.parts["train"].X.dtype.name if unchanged else "float64",
+        dataset.classes,
+        encoder,
+        dataset.raw,
+    )
+
+
+def _rows(
+    dataset: Dataset, settings: DataSettings, shape: Shape, draw: tuple[int, int], spare: int
+) -> dict[str, Array | slice]:
+    """Each split's rows: in the part that was given for it, or else in the training pool."""
+    sizes = {"test": shape.test, "validation": shape.validation, "train": shape.train + spare}
+    if dataset.holds_out_once(settings):
+        del sizes["validation"]
+    rows: dict[str, Array | slice] = {part: slice(size) for part, size in sizes.items()}
+    stratify, dealing = dataset.classes is not None, dataset.dealing
+    for home, (_, y) in dataset.parts.items():
+        wanted = {
+            part: size
+            for part, size in sizes.items()
+            if size and (part if part in dataset.parts else "train") == home
+        }
+        random = generator(*draw, home)
+        if home == "train" and (fold := dealing.fold(draw[1])):
+            inside, rows[held := fold_part(dataset)] = fold
+            del wanted[held]
+            if settings.train_size is None:
+                wanted["train"] = len(inside) - wanted.get("validation", 0)
+            rows["train"] = inside
+            if len(wanted) > 1 or settings.train_size is not None:
+                dealt = deal(y[inside], stratify, Dealing(), wanted, random)
+                rows |= {part: inside[each] for part, each in dealt.items()}
+        # A part that is used whole keeps its order, unless its size is set.
+        elif wanted and (
+            wanted.get(home) != len(y) or getattr(settings, f"{home}_size") is not None
+        ):
+            rows |= deal(y, stratify, dealing if home == "train" else Dealing(), wanted, random)
+    return rows
+
+
+def _with_noise(labels: Array, classes: int, share: float, seed: int) -> Array:
+    """Mislabel one random row in each run of 1/share, so that every prefix has that share."""
+    edges = np.round(np.arange(int(len(labels) * share) + 2) / share)
+    place, shift = seeds.generator(seed, "noise").random((len(edges) - 1, 2)).T
+    rows = edges[:-1] + np.floor(place * np.diff(edges))
+    inside = rows < len(labels)
+    noisy = labels.copy()
+    noisy[rows[inside].astype(np.intp)] += 1 + (shift[inside] * (classes - 1)).astype(np.intp)
+    return noisy % classes
