@@ -64,7 +64,7 @@ def test_a_peak_is_confirmed_on_five_repeats_that_the_study_never_saw():
     controls = audited(lambda model, rows: hill(model.size, rows), repeats=3).controls
     fresh = controls[controls.control == "fresh_repeats"]
     assert set(fresh.repeat) == {3, 4, 5, 6, 7}
-    assert fresh.position.nunique() == 3
+    assert (fresh.position.value_counts() == 5).sum() == 3
 
 
 @pytest.mark.parametrize("top", [60, 100, 150])

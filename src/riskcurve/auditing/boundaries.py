@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from riskcurve.analysis.intervals import Differences
 from riskcurve.analysis.peak_test import MARGIN
 from riskcurve.auditing.case import MOVED, THROUGHOUT, TOGGLED, Case
 from riskcurve.auditing.findings import Finding
@@ -17,8 +16,7 @@ from riskcurve.auditing.phrases import (
     listed,
     size_text,
 )
-from riskcurve.auditing.probe import Probe
-from riskcurve.auditing.search import Comparison, compare
+from riskcurve.auditing.search import Comparison, compare, drop_between
 
 STEPS_MOVED = 2
 
@@ -32,7 +30,7 @@ def examine(case: Case, last: float, first: float) -> Finding | None:
     before, after = case.line.stops[last], case.line.stops[first]
     differing = case.line.differences(before, after)
     comparable = differing and (before.key == after.key or differing != ["family"])
-    if not (comparable and _drop(case, case.main, last, first, case.repeats) > MARGIN):
+    if not (comparable and drop_between(case.main, last, first, case.repeats, case.loss) > MARGIN):
         return None
     old, new, main = case.throughout(before), case.throughout(after), case.main
     for high, low in (
@@ -44,7 +42,9 @@ def examine(case: Case, last: float, first: float) -> Finding | None:
             makes = "does not make" if drop.higher is False else "is not shown to make"
             case.note(THROUGHOUT, f"The change of rules after {case.at(last)} {makes} a drop.")
             return None
-    uniform = [_drop(case, each, last, first, drop.ratio.repeats) for each in (old, new)]
+    uniform = [
+        drop_between(each, last, first, drop.ratio.repeats, case.loss) for each in (old, new)
+    ]
     changes = [change_text(math.exp(each)) for each in uniform]
     text = (
         f"Where the rules change, the {column_text(case.loss)} is {figures(drop.ratio.ratio)} "
@@ -103,14 +103,8 @@ def _gaps_alone(
         with case.aside(TOGGLED, f"what {key} does alone"):
             probe = case.probe(TOGGLED, base.line.with_settings(name, {key: value}))
             margin = max(math.log(whole), MARGIN) / 2
-            gaps[key] = compare(case, (probe, position), (base, position), margin)
+            gaps[key] = compare(case, (probe, position), (base, position), margin=margin)
     return whole, gaps
-
-
-def _drop(case: Case, probe: Probe, last: float, first: float, repeats: int) -> float:
-    probe.measure([last, first], range(repeats))
-    logs = probe.logs(case.loss, [last, first], repeats)
-    return float(Differences.of(logs[:, :1] - logs[:, 1:]).centre[0])
 
 
 def _move(case: Case, last: float, first: float) -> str | None:

@@ -20,6 +20,8 @@ FRESH_BATCHES = (LEAST_FRESH, 8, 16, 32)
 LOOK_ALPHA = ALPHA / (len(FRESH_BATCHES) + 1)
 COMPARISON_MULTIPLES = (1, 2, 4, 8)
 
+Cell = tuple[Probe, float]  # a position on a line
+
 
 def find_peak(
     case: Case,
@@ -77,25 +79,31 @@ class Comparison(NamedTuple):
 
 
 def compare(
-    case: Case,
-    high: tuple[Probe, float],
-    low: tuple[Probe, float],
-    margin: float = MARGIN,
-    column: str | None = None,
+    case: Case, *cells: Cell, margin: float = MARGIN, column: str | None = None, start: int = 0
 ) -> Comparison:
-    """Whether one risk is surely above another, and by about `margin` in its logarithm or more."""
+    """Whether one risk is surely above another, and by about `margin` in its logarithm or more.
+
+    With further pairs of a higher and a lower cell, it is the product of their ratios. Repeats
+    before `start` are left out.
+    """
     for multiple in COMPARISON_MULTIPLES:
-        repeats, logs = multiple * case.first_repeats, []
-        for probe, _ in (high, low):  # two sizes of one line share their work
-            probe.measure([at for each, at in (high, low) if each is probe], range(repeats))
-        for probe, position in (high, low):
-            logs.append(probe.logs(column or case.loss, [position], repeats))
-        difference = Differences.of(logs[0] - logs[1])
+        repeats = range(start, start + multiple * case.first_repeats)
+        for probe, _ in cells:  # two sizes of one line share their work
+            probe.measure([at for each, at in cells if each is probe], repeats)
+        logs = [probe.logs(column or case.loss, [at], repeats.stop)[start:] for probe, at in cells]
+        difference = Differences.of(np.sum(logs[::2], axis=0) - np.sum(logs[1::2], axis=0))
         least, most = difference.bounds(ALPHA / len(COMPARISON_MULTIPLES))
         ratio = Ratio.least_of(difference)
         if (higher := least[0] > 0 and difference.centre[0] > margin) or most[0] < margin:
             return Comparison(bool(higher), ratio)
     return Comparison(None, ratio)
+
+
+def drop_between(probe: Probe, high: float, low: float, repeats: int, column: str) -> float:
+    """The estimate alone of how far one log risk is above another."""
+    probe.measure([high, low], range(repeats))
+    logs = probe.logs(column, [high, low], repeats)
+    return float(Differences.of(logs[:, :1] - logs[:, 1:]).centre[0])
 
 
 def _try(
