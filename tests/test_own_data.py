@@ -73,7 +73,7 @@ def test_init_gives_a_valid_study_for_each_family(file, command, family, target)
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
-    [(["--target", "yeild"], "'yield'"), ([], "target"), (["--target", "9"], "4 columns")],
+    [(["--target", "yeild"], "'yield'"), ([], "target"), (["--target", "9"], "from 1 to 4")],
 )
 def test_a_wrong_target_is_one_message(file, command, arguments, words):
     status, _, error = command("run", file, *arguments)

@@ -49,7 +49,8 @@ def find_roles(frame: pd.DataFrame, settings: DataSettings, has_y: bool) -> Role
         target = None if settings.target is None else names.find(settings.target, "target")
     except InputError:
         first = frame.iloc[:_MOST_ROWS_SEARCHED, 0].dropna()
-        if isinstance(settings.target, str) and key(settings.target) in map(key, first):
+        is_name = not str(settings.target).strip().isdecimal()
+        if is_name and key(settings.target) in map(key, first):
             problem = f"{settings.target!r} is not a column but is in the first column"
             remedy = "take data.transpose away" if settings.transpose else TRANSPOSED
             raise InputError(f"{problem}: {remedy}") from None
