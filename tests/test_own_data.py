@@ -7,7 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
+from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import riskcurve as rc
@@ -163,3 +167,55 @@ def test_a_large_table_is_capped_with_a_note_and_copies_lower_the_threshold():
     assert any("1,300 of the 33,000 rows" in note for note in result.summary["notes"])
     distinct = np.mean([frame.sample(1300, random_state=each).a.nunique() for each in range(30)])
     assert result.summary["arms"]["main"]["expected_threshold"] == pytest.approx(distinct, rel=0.01)
+
+
+def test_a_pipeline_gets_no_dropped_column_and_its_pick_reads_the_file_again(crops, file):
+    crops.drop(columns="soil").to_csv(file, index=False, sep=";", decimal=",")
+    pipeline = make_pipeline(SimpleImputer(), Ridge())
+    model = rc.sweep(pipeline, file, target="yield", over={"ridge__alpha": [1.0]}).select()
+    assert list(model[-1].feature_names_in_) == ["rain"]
+    assert model.predict(pd.read_csv(file, sep=";")) == pytest.approx(
+        model[-1].predict(crops[["rain"]])
+    )
+
+
+def test_a_column_transformer_gets_text_and_a_warning_of_identifiers(crops):
+    frame = crops.assign(words=[f"{soil} n{index}" for index, soil in enumerate(crops.soil)])
+    model = make_pipeline(
+        make_column_transformer((CountVectorizer(), "words")), LogisticRegression()
+    )
+    result = rc.sweep(
+        model, frame[["Id", "words", "soil"]], target="soil", over={"logisticregression__C": [1.0]}
+    )
+    assert result.table.test_error[0] == 0
+    assert "leaves out 'Id'" in " ".join(result.summary["notes"])
+    assert "Dropped" not in str(result)
+
+
+def test_a_scorer_judges_the_baselines_too():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=400)})
+    frame["sick"] = frame.x + 0.7 * rng.normal(size=400) > 1.5
+    model, options = (
+        LogisticRegression(class_weight="balanced"),
+        {"over": {"C": [1.0]}, "repeats": 10},
+    )
+    summary = rc.sweep(model, frame, target="sick", scoring="balanced_accuracy", **options).summary
+    assert summary["baselines"]["trivial"] == 0.5
+    assert summary["recommended"]["score"] < 0.3
+    assert rc.sweep(model, frame, target="sick", **options).summary["recommended"] is None
+
+
+def test_a_loss_of_the_users_own_is_not_compared_with_baselines(crops):
+    def metrics(settings, data, seed):
+        return {"test_loss": 1e9, "validation_loss": 1e9}
+
+    result = rc.sweep(metrics, crops, target="yield", over={"size": [1]})
+    assert result.summary["baselines"] is None
+    assert "trivial" not in str(result)
+
+
+def test_a_loaded_study_does_not_forget_its_splitter(file):
+    rc.sweep(rc.Linear(), file, target="yield", over={"features": [1, 2, 3]}, cv=3, out="out")
+    with pytest.raises(rc.InputError, match="cv or groups"):
+        rc.audit(rc.load("out"))

@@ -143,6 +143,8 @@ def sweep(
     arrays = given_source(X, y, {"validation": validation, "test": test}, inputs)
     datasets = Datasets(arrays, inputs, groups, cv)
     source = X if arrays is None else IN_MEMORY
+    if cv is not None or groups is not None:
+        data["split"] = "cv or groups passed in Python"
     table = {
         "title": title,
         "seed": seed,

@@ -7,11 +7,10 @@ from typing import Any
 from riskcurve.data.dataset import Source
 from riskcurve.data.inputs import Inputs
 from riskcurve.errors import InputError
+from riskcurve.families import USERS_OWN
 from riskcurve.families.torch.runtime import from_torch
 from riskcurve.families.user.factories import IN_PYTHON
 from riskcurve.given import Given, wrapped, wrapped_sweep
-
-_USERS_OWN = ("sklearn", "function", "torch")
 
 
 def model_table(model: Any, scoring: Any) -> dict[str, Any]:
@@ -20,7 +19,11 @@ def model_table(model: Any, scoring: Any) -> dict[str, Any]:
 
     from riskcurve.families.estimator import Estimator
 
-    if isinstance(model, Estimator) and scoring is None:
+    if isinstance(model, Estimator):
+        if scoring is not None:
+            raise InputError(
+                "scoring is for scikit-learn's estimators; ours report mse, loss and error rate"
+            )
         return model.settings()
     name = getattr(model, "__name__", type(model).__name__)
     if from_torch(model):
@@ -44,7 +47,7 @@ def model_table(model: Any, scoring: Any) -> dict[str, Any]:
 
 def grids(model: Mapping[str, Any], over: Any, arms: Mapping[str, Any]) -> dict[str, Any]:
     """A study's `sweep` and `arms`. A user's own settings may be any objects."""
-    if model["family"] not in _USERS_OWN or not isinstance(arms, Mapping):
+    if model["family"] not in USERS_OWN or not isinstance(arms, Mapping):
         return {"sweep": over, "arms": arms}
     return {"sweep": wrapped_sweep(over), "arms": {name: _arm(arm) for name, arm in arms.items()}}
 

@@ -3,6 +3,11 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+NOT_STORED = (
+    "this study ran on {}, which a folder does not hold; "
+    "call rc.sweep again with the same `out`, which reuses its results"
+)
+
 
 class InputError(ValueError):
     """Bad input. The message names the cause, and is all that the command line prints."""

@@ -1,6 +1,5 @@
 """Python objects inside a study, which is otherwise plain data."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -27,6 +26,10 @@ class Given(str):
         return self
 
 
+class NoLimit(float):
+    """None among whole numbers, which lies at infinity on their axis."""
+
+
 def wrapped(value: Any) -> Any:
     """A setting of a user's model in a form that a study can hold."""
     value = value.item() if isinstance(value, np.generic) else value
@@ -48,11 +51,13 @@ def wrapped_sweep(sweep: Any) -> Any:
 
 
 def unwrapped(value: Any) -> Any:
+    if isinstance(value, NoLimit):
+        return None
     return value.value if isinstance(value, Given) else value
 
 
 def _grid(values: list[Any]) -> list[Any]:
     grid = [wrapped(each) for each in values]
     if {type(each) for each in grid if unwrapped(each) is not None} == {int}:
-        return [math.inf if unwrapped(each) is None else each for each in grid]
+        return [NoLimit("inf") if unwrapped(each) is None else each for each in grid]
     return grid

@@ -29,10 +29,11 @@ def refit(point: Point, datasets: Datasets) -> Any:
         settings = point.model.values | {"task": dataset.task, "random_state": point.model_seed}
         estimator.set_params(**{key: settings[key] for key in estimator.get_params()})
         estimator.adopt(point.model, trained, splits.shape, dataset.classes)
+    steps = (dataset.unencoded, dataset.coding, splits.encoder)
     inputs = replace(
         datasets.inputs,
         dense=hasattr(dataset.parts["train"].X, "toarray"),
-        steps=[dataset.coding, splits.encoder] if dataset.coding and splits.encoder else (),
+        steps=tuple(step for step in steps if step is not None),
         scaling=splits.scaling,
     )
     return (

@@ -14,8 +14,8 @@ from riskcurve.errors import InputError, unknown
 from riskcurve.report.exports import control_rows, csv_text, learning_rows, strict_json
 from riskcurve.report.terminal import summary_text
 from riskcurve.runner.folder import open_for_reading, write_file
+from riskcurve.runner.job import Job
 from riskcurve.runner.store import Store
-from riskcurve.study.expand import expand
 from riskcurve.study.spec import Study
 
 if TYPE_CHECKING:
@@ -45,6 +45,8 @@ class Result:
             raise InputError(f"{folder} holds no results yet")
         self.study: dict[str, Any] = layout["study"]
         self._live_study = self.study if ran is None else ran.to_table()
+        self._is_loaded = ran is None
+        self._keys = [[step["keys"][0] for step in curve["steps"]] for curve in layout["curves"]]
         self.folder = folder
         self.curves = assemble_curves(
             layout, store.records(), store.failures(), store.audits(layout)
@@ -118,17 +120,20 @@ class Result:
             raise InputError(unknown("criterion", criterion, known))
         curves = self._curves_of(None if arm is None else [arm])
         pick = best_of(curves, criterion) if criterion in CRITERIA else recommended_pick(curves)
+        if not any(row["status"] == "ok" for row in all_rows(curves)):
+            raise InputError("no fit succeeded, so there is nothing to select")
         if pick is None:
             criterion = criterion if criterion in CRITERIA else "validation"
             remedy = "validation_size" if criterion == "validation" else f'measures=["{criterion}"]'
             raise InputError(f"no {criterion} risk was measured; run again with {remedy} set")
-        planned = expand(Study.from_table(self._live_study), self._datasets)[
-            self.curves.index(pick[0])
-        ]
-        point = planned.steps[pick[1]].points[0]
-        dataset = self._datasets[point.data]
-        if self.folder and dataset.fingerprint not in self._data_hashes:
-            raise InputError(f"{dataset.name} has changed since this study ran; run it again")
+        job = Job(Study.from_table(self._live_study), self._datasets, None, self._is_loaded)
+        index = self.curves.index(pick[0])
+        point = job.curves[index].steps[pick[1]].points[0]
+        # A folder may have outlived the data or the code that its study names.
+        if self._is_loaded and job.keyed([point])[point] != self._keys[index][pick[1]]:
+            raise InputError(
+                "the data or the model's code has changed since this study ran; run it again"
+            )
         return refit(point, self._datasets)
 
     def origin(self) -> Origin:

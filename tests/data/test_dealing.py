@@ -42,7 +42,7 @@ def test_the_latest_rows_are_held_out():
         (splits,) = seen_rows(
             frame, None, 1, target="y", order="when", prepare=False, train_size=size
         )
-        assert [sorted(rows.x - 0.5) for rows in splits] == [
+        assert [list(rows.x - 0.5) for rows in splits] == [
             [*range(first, 70)],
             [*range(70, 80)],
             [*range(80, 100)],
@@ -67,6 +67,21 @@ def test_sparse_rows_give_the_dense_result(regression):
     )
     assert one.table.equals(other.table)
     assert other.select().predict(sparse) == pytest.approx(one.select().predict(X))
+
+
+def test_validation_rows_inside_a_fold_follow_its_splitter(regression):
+    from sklearn.model_selection import GroupKFold, TimeSeriesSplit
+
+    rows, y = np.arange(100)[:, None], regression[1]
+    for splits in seen_rows(rows, y, None, cv=TimeSeriesSplit(2), validation_size=9):
+        assert (np.diff(np.vstack(splits).ravel()) == 1).all()
+    groups = rows % 10
+    for splits in seen_rows(
+        groups, y, None, cv=GroupKFold(2), groups=groups[:, 0], validation_size=10
+    ):
+        members = [set(each.ravel()) for each in splits]
+        assert list(map(len, members)) == [4, 1, 5]
+        assert len(set.union(*members)) == 10
 
 
 def test_cv_never_lets_a_net_stop_on_its_test_rows(regression):

@@ -37,8 +37,8 @@ class Curve:
     audit: Row | None = None  # the verdict and all else that an audit adds to the summary
     controls: Sequence["Curve"] = ()  # an audit's lines; `settings` name the control and the line
     baselines: Mapping[str, list[Row]] = field(default_factory=dict)  # each repeat's test risks
-    # Whether rows are dealt at `random`, and whether each repeat `redraws_test` rows.
-    splitting: Mapping[str, bool] = field(default_factory=lambda: defaultdict(bool))
+    # Whether rows are dealt at `random`, each repeat `redraws_test` rows, and it `has_scorer`.
+    context: Mapping[str, bool] = field(default_factory=lambda: defaultdict(bool))
 
     @property
     def name(self) -> str:
@@ -57,7 +57,11 @@ class Curve:
         """With any sizes that an audit has added near the threshold, but without measures."""
         finer = [line for line in self.controls if line.settings["control"] == FINER_GRID]
         return (
-            replace(finer[0], settings=self.settings, baselines=self.baselines) if finer else self
+            replace(
+                finer[0], settings=self.settings, baselines=self.baselines, context=self.context
+            )
+            if finer
+            else self
         )
 
     def risk(self, split: str) -> str:

@@ -19,7 +19,7 @@ LEAST_REPEATS = 3  # for their spread to measure the noise
 def recommended_pick(curves: Sequence[Curve]) -> tuple[Curve, int, str] | None:
     """The curve, the index on it, and the criterion. Test rows have no say."""
     # Leaving out one row keeps its group, and its future, in the training set.
-    by_loo = all(curve.has("loo_mse") and curve.splitting["random"] for curve in curves)
+    by_loo = all(curve.has("loo_mse") and curve.context["random"] for curve in curves)
     criterion = "loo" if by_loo else "validation"
     if (best := best_of(curves, criterion)) is None:
         return None
@@ -28,7 +28,7 @@ def recommended_pick(curves: Sequence[Curve]) -> tuple[Curve, int, str] | None:
     if safer and _value(*safer, criterion) <= AS_GOOD * _value(*best, criterion):
         best = safer
     curve, index = best
-    if curve.is_capacity and curve.axis != "train_size":
+    if _grows(curve):
         values = curve.centre(criterion_column(curve, criterion))
         index = int(np.argmax(values <= max(AS_GOOD * values[index], values[index])))
     return curve, index, criterion
@@ -40,30 +40,36 @@ def recommend(curves: Sequence[Curve]) -> dict[str, Any]:
         return {"baselines": baseline_scores(curves[0]), "recommended": None}
     curve, index, criterion = pick
     column = score_column(curve)
-    scores, values = (
-        curve.values(column)[:, index],
-        curve.centre(criterion_column(curve, criterion)),
-    )
+    scores = curve.values(column)[:, index]
+    values = curve.centre(criterion_column(curve, criterion))
     found = {
         "arm": curve.arm,
         **({"settings": curve.settings} if curve.settings else {}),
         "position": curve.positions[index],
         "score": float(average(scores, column)),
         "criterion": criterion,
-        "best_is_largest": bool(curve.is_capacity and np.nanargmin(values) == len(values) - 1),
+        "best_is_largest": bool(_grows(curve) and np.nanargmin(values) == len(values) - 1),
     }
     if recalls := [each for each in curve.repeats[0][index] if each.startswith("test_recall_")]:
         found["recall"] = {
             each.removeprefix("test_recall_"): float(curve.centre(each)[index]) for each in recalls
         }
-    if not curve.baselines:
-        return {"baselines": None, "recommended": found}
-    beaten = {name: _beats(curve, scores, curve.baseline(name, column)) for name in curve.baselines}
-    found["beats_linear"] = beaten["linear"]
-    return {
-        "baselines": baseline_scores(curve),
-        "recommended": found if beaten["trivial"] else None,
-    }
+    baselines = baseline_scores(curve)
+    beaten = {name: _beats(curve, scores, curve.baseline(name, column)) for name in baselines or ()}
+    if "linear" in beaten:
+        found["beats_linear"] = beaten["linear"]
+    return {"baselines": baselines, "recommended": found if beaten.get("trivial", True) else None}
+
+
+def _grows(curve: Curve) -> bool:
+    """Whether the model grows along the axis. A user's `min_samples_leaf` makes it shrink."""
+    train = curve.centre(curve.risk("train"))
+    known = train[np.isfinite(train)]
+    return (
+        curve.is_capacity
+        and curve.axis != "train_size"
+        and bool(len(known) and known[-1] < known[0])
+    )
 
 
 def _value(curve: Curve, index: int, criterion: str) -> float:
@@ -71,14 +77,19 @@ def _value(curve: Curve, index: int, criterion: str) -> float:
 
 
 def score_column(curve: Curve) -> str:
-    return next((each for each in ("test_error", "test_mse") if curve.has(each)), "test_loss")
+    usual = () if curve.context["has_scorer"] else ("test_error", "test_mse")
+    return next((each for each in usual if curve.has(each)), "test_loss")
 
 
 def baseline_scores(curve: Curve) -> dict[str, float] | None:
+    """Those that there are. A loss that only a user's function computes has none."""
     column = score_column(curve)
-    return {
+    if column == "test_loss" and not curve.context["has_scorer"]:
+        return None
+    scores = {
         name: float(average(curve.baseline(name, column), column)) for name in curve.baselines
-    } or None
+    }
+    return {name: score for name, score in scores.items() if not math.isnan(score)} or None
 
 
 def _beats(curve: Curve, scores: Floats, others: Floats) -> bool:
@@ -87,18 +98,18 @@ def _beats(curve: Curve, scores: Floats, others: Floats) -> bool:
     scores, others, row = scores[known], others[known], curve.repeats[0][-1]
     if not len(scores):
         return False
-    is_rate = score_column(curve) == "test_error"
+    is_rate = score_column(curve) == "test_error" or (curve.loss or "").startswith("1 - ")
     gains = (
         others - scores
         if is_rate
         else np.log(np.maximum(others, 1e-300) / np.maximum(scores, 1e-300))
     )
-    if curve.splitting["redraws_test"] and len(gains) >= LEAST_REPEATS:
+    if curve.context["redraws_test"] and len(gains) >= LEAST_REPEATS:
         # Repeats share rows, so they vary less than new data would (Nadeau and Bengio, 2003).
         variance = gains.var(ddof=1) * (1 / len(gains) + row["n_test"] / row["n_train"])
         return bool(gains.mean() > stdtrit(len(gains) - 1, 0.95) * math.sqrt(variance))
     # On one test set, luck gains at most about this for a model that has learnt nothing.
-    rate, rows = others.mean(), row["n_test"]
+    rate, rows = np.clip(others.mean(), 0, 0.5), row["n_test"]
     return bool(
         gains.mean() > (1.645 * math.sqrt(rate * (1 - rate) / rows) if is_rate else 2.71 / rows)
     )

@@ -58,6 +58,7 @@ class Dataset:
     raw: Any  # the rows as they were given, if X holds only their numbers
     copies: Array | None  # for a table, how many rows share each distinct input
     imbalanced: bool
+    unencoded: Callable[[Any], Any] | None  # picks a table's columns, if they are not coded
 
     @property
     def inputs(self) -> int:
@@ -181,6 +182,7 @@ def make_dataset(source: Source, task: TaskKind | None, as_given: bool = False) 
         kept,
         table and table.multiplicities,
         table is not None and table.imbalanced,
+        table.unencoded if table and not source.coding else None,
     )
 
 

@@ -34,6 +34,12 @@ class Dealing(NamedTuple):
         columns = [each for each in (self.groups, self.order) if each is not None]
         return [marks, *columns, *(rows for fold in self.folds for rows in fold)]
 
+    def within(self, rows: Array) -> "Dealing":
+        """For a fold's training rows: as the splitter did, by group or with the last held out."""
+        if self.groups is not None:
+            return Dealing(groups=np.unique(self.groups[rows], return_inverse=True)[1])
+        return Dealing(order=None if self.exchangeable else rows)
+
     def fold(self, repeat: int) -> tuple[Array, Array] | None:
         if not self.folds or (self.exchangeable and repeat >= len(self.folds)):
             return None
@@ -69,7 +75,7 @@ def make_dealing(y: Array, is_classes: bool, groups: Any, order: Array | None, c
         raise InputError(f"cv: {error}") from None
     if not folds or not all(len(rows) for fold in folds for rows in fold):
         raise InputError("cv must give folds that each have rows to train on and to hold out")
-    return Dealing(folds=folds, exchangeable=exchangeable)
+    return Dealing(groups, None, folds, exchangeable)
 
 
 def deal(
@@ -89,7 +95,9 @@ def deal(
         rows = _shuffle(y, stratify, random)
     if dealing.groups is not None:
         return _by_group(rows, dealing.groups, sizes, random)
-    return dict(zip(sizes, np.split(rows, np.cumsum(list(sizes.values()))), strict=False))
+    cut = np.split(rows, np.cumsum(list(sizes.values())))
+    step = 1 if dealing.order is None else -1  # back into time order
+    return {part: each[::step] for part, each in zip(sizes, cut, strict=False)}
 
 
 def generator(seed: int, repeat: int, home: str) -> np.random.Generator:

@@ -86,7 +86,7 @@ def _rows(
                 wanted["train"] = len(inside) - wanted.get("validation", 0)
             rows["train"] = inside
             if len(wanted) > 1 or settings.train_size is not None:
-                dealt = deal(y[inside], stratify, Dealing(), wanted, random)
+                dealt = deal(y[inside], stratify, dealing.within(inside), wanted, random)
                 rows |= {part: inside[each] for part, each in dealt.items()}
         # A part that is used whole keeps its order, unless its size is set.
         elif wanted and (

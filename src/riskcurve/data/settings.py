@@ -31,8 +31,10 @@ class DataSettings(Settings):
     scale: bool | None = must_be("true or false", None)
     noise: NonNegative | None = must_be("a standard deviation from 0", None)
     loss_scale: Positive | None = must_be("a positive number", None)
-    # A study says true or false. For a model that takes any rows, false becomes "raw".
-    prepare: bool | Literal["raw"] | None = must_be("true or false", None)
+    # A study says true or false. A model that takes any rows may then get them all "raw", or
+    # unencoded but only in the columns that are "kept".
+    prepare: bool | Literal["raw", "kept"] | None = must_be("true or false", None)
+    split: str | None = must_be("left out: it marks cv or groups that were passed in Python", None)
 
     target: Column | None = must_be(_COLUMN, None)
     drop: Column | list[Column] | None = must_be(f"{_COLUMN}, or a list of them", None)

@@ -13,7 +13,7 @@ from riskcurve.data.mnist1d import mnist1d
 from riskcurve.data.npz import read_npz
 from riskcurve.data.settings import TABLE_SETTINGS, DataSettings
 from riskcurve.data.synthetic import PROBLEMS, synthetic
-from riskcurve.errors import InputError, SourceError
+from riskcurve.errors import NOT_STORED, InputError, SourceError
 
 IN_MEMORY = "<arrays>"  # stands in a study for arrays that were passed in Python
 NAMED = ("mnist", "mnist1d", *DOWNLOADS, *PROBLEMS)
@@ -49,6 +49,8 @@ class Datasets:
         return is_path(settings.source) and is_table_file(Path(settings.source))
 
     def _load(self, settings: DataSettings) -> Dataset:
+        if settings.split and self._cv is None and self._groups is None:
+            raise InputError(NOT_STORED.format(settings.split))
         source = self._read(settings.source, settings)._replace(groups=self._groups, cv=self._cv)
         if settings.test_source is not None:
             source = _with_test(source, self._read(settings.test_source, settings))
@@ -56,7 +58,7 @@ class Datasets:
             source = _from_table(source, settings)
         elif given := [key for key in TABLE_SETTINGS if key in settings.model_fields_set]:
             raise InputError(f"data.{given[0]} is for tables, and {source.name} is not one")
-        return make_dataset(source, settings.task, settings.prepare == "raw")
+        return make_dataset(source, settings.task, settings.prepare in ("raw", "kept"))
 
     def _read(self, source: str, settings: DataSettings) -> Source:
         name = _SPELLINGS.get(source.lower())
@@ -73,10 +75,7 @@ class Datasets:
         if source != IN_MEMORY:
             return _read_path(Path(source), settings)
         if self._arrays is None:
-            raise InputError(
-                "this study ran on arrays passed in Python, which are not stored; "
-                "call rc.sweep again with the same `out`, which reuses its results"
-            )
+            raise InputError(NOT_STORED.format("arrays passed in Python"))
         return self._arrays
 
 

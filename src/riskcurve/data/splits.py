@@ -59,7 +59,8 @@ class Splits:
         """Inputs for a user's own code, which is free to change them."""
         if self.raw is not None:
             return take(self.raw, X)
-        return X.astype(np.float32 if self.input_type == "float32" else np.float64)
+        typed = X.astype(self.input_type)
+        return typed if self.input_type.startswith("float") or (typed == X).all() else X.copy()
 
     def unscale(self, X: Floats) -> Floats:
         return X if self.scaling is None else X * self.scaling[1] + self.scaling[0]

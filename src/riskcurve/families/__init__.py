@@ -15,6 +15,7 @@ FAMILIES = {
     "function": "riskcurve.families.user.function:FunctionModel",
     "torch": "riskcurve.families.torch.model:TorchModel",
 }
+USERS_OWN = ("sklearn", "function", "torch")  # whose settings may have any names and values
 
 
 def family_named(name: object) -> type[Model]:

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from riskcurve.arrays import Array, Floats
 from riskcurve.data.settings import TaskKind
@@ -82,9 +82,9 @@ class Model(Settings):
         return None
 
     @property
-    def prepares_tables(self) -> bool:
-        """Whether it has preprocessing of its own, and so by default gets a table as it is."""
-        return False
+    def table_form(self) -> Literal[True, "kept", "raw"]:
+        """How it takes a table by default: a value of `data.prepare`."""
+        return True
 
     @property
     def trained_loss(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from riskcurve.analysis.curve import Curve, curve_name
-from riskcurve.analysis.recommendation import recommend, score_column
+from riskcurve.analysis.recommendation import recommend, recommended_pick, score_column
 from riskcurve.auditing.phrases import column_text, figures, listed, size_text
 
 
@@ -13,28 +13,25 @@ def advice(curves: Sequence[Curve]) -> list[str]:
     if not any(curve.baselines for curve in curves):
         return []
     found, column = recommend(curves), score_column(curves[0])
+    if (baselines := found["baselines"]) is None or recommended_pick(curves) is None:
+        return []
 
     def score(value: float) -> str:
         return f"{value:.1%}" if column == "test_error" else figures(value)
 
-    baselines = found["baselines"] or {}
-    beside = listed([f"{score(value)} for the {name} model" for name, value in baselines.items()])
+    name = f"test loss ({curves[0].loss})" if column == "test_loss" else column_text(column)
+    beside = listed([f"{score(value)} for the {kind} model" for kind, value in baselines.items()])
     if (pick := found["recommended"]) is None:
-        can_pick = any(
-            curve.has(curve.risk("validation")) or curve.has("loo_mse") for curve in curves
-        )
-        start = (
-            "No model of this sweep beats the trivial one by more than noise"
-            if can_pick
-            else "No model can be picked"
-        )
-        return [f"{start}. The {column_text(column)} is {beside}."]
+        return [
+            f"No model of this sweep beats the trivial one by more than noise. "
+            f"The {name} is {beside}."
+        ]
     sentences = [
         f"Recommended: {_where(pick, curves)}, picked by "
         f"{'leave-one-out' if pick['criterion'] == 'loo' else 'validation'}. "
-        f"Its {column_text(column)} is {score(pick['score'])}, against {beside}."
+        f"Its {name} is {score(pick['score'])}, against {beside}."
     ]
-    if not pick["beats_linear"]:
+    if not pick.get("beats_linear", True):
         wins = baselines["linear"] <= pick["score"]
         sentences.append(
             "The linear model does as well or better, and is simpler."
@@ -44,7 +41,9 @@ def advice(curves: Sequence[Curve]) -> list[str]:
     if pick["best_is_largest"]:
         sentences.append("The largest size is the best one, so a larger model does no harm.")
     if "recall" in pick:
-        recalls = listed([f"{share:.0%} of class {name}" for name, share in pick["recall"].items()])
+        recalls = listed(
+            [f"{share:.0%} of class {label}" for label, share in pick["recall"].items()]
+        )
         sentences.append(f"The classes are imbalanced: it finds {recalls}.")
     return sentences
 

@@ -106,6 +106,8 @@ def draw_panel(
 
 def _baseline_levels(curves: Sequence[Curve], column: str) -> dict[str, float]:
     """Those that all the curves share; arms on other data have other ones."""
+    if column == "test_loss" and not curves[0].context["has_scorer"]:
+        return {}
     levels = [
         {name: float(average(curve.baseline(name, column), column)) for name in curve.baselines}
         for curve in curves

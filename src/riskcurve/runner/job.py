@@ -64,7 +64,10 @@ class Job:
         return schedule(tasks, self._jobs, Machine.here())
 
     def notes(self) -> list[str]:
-        notes = [note for dataset in self.datasets.loaded.values() for note in dataset.notes]
+        origins = dict.fromkeys(
+            step.points[0].data for curve in self.curves for step in curve.steps
+        )
+        notes = [note for data in origins for note in self.datasets[data].notes]
         for curve in self.curves:
             data, shape, _ = curve.steps[-1].points[0].setup
             dataset = self.datasets[data]
@@ -125,14 +128,15 @@ class Job:
 
     def _context(self, curve: PlannedCurve, baselines: dict[str, list[Point]]) -> dict[str, Any]:
         """What a curve's pick is judged by."""
-        data = curve.steps[-1].points[0].data
+        data, _, model = curve.steps[-1].points[0].setup
         dataset = self.datasets[data]
         return {
             "baselines": {
                 name: [self._baseline_keys[each] for each in points]
                 for name, points in baselines.items()
             },
-            "splitting": {
+            "context": {
+                "has_scorer": model.family == "sklearn" and model.values["scoring"] is not None,
                 "random": dataset.dealing.is_random,
                 "redraws_test": "test" not in dataset.parts and dataset.dealing.order is None,
             },

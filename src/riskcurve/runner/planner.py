@@ -141,7 +141,7 @@ def schedule(tasks: Sequence[Task], jobs: int | None, machine: Machine) -> Sched
     models = [point.model for task in tasks for point in task.points.values()]
     if not jobs and (gpus := devices.gpus_used(models)):
         jobs = most = min(most, gpus)
-    on_trial = not jobs and not all(model.cost_is_known for model in models)
+    on_trial = not jobs and not any(model.cost_is_known for model in models)
     counts = (
         {most}
         if jobs or on_trial

@@ -13,16 +13,16 @@ MOST_HELD_OUT = {"test_size": 5000, "validation_size": 2000}
 
 def model_needs(model: Model) -> tuple[object, ...]:
     """All that `completed` reads of a model."""
-    return model.task_hint, model.takes_raw_rows, model.prepares_tables, model.usual_rows
+    return model.task_hint, model.takes_raw_rows, model.table_form, model.usual_rows
 
 
 def completed(data: DataSettings, model: Model, datasets: Datasets) -> Setup:
     is_table = datasets.is_table(data)
     prepare = data.prepare
     if prepare is None:
-        prepare = not (model.prepares_tables if is_table else model.takes_raw_rows)
+        prepare = model.table_form if is_table else not model.takes_raw_rows
     if prepare is not True:
-        prepare = "raw" if model.takes_raw_rows else False
+        prepare = (prepare or "raw") if model.takes_raw_rows else False
     scale = is_table and prepare is True if data.scale is None else data.scale
     data = data.model_copy(
         update={"prepare": prepare, "scale": scale, "task": data.task or model.task_hint}

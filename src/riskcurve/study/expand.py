@@ -9,7 +9,7 @@ from riskcurve.data.settings import DataSettings
 from riskcurve.data.sizes import rows_to_train_on
 from riskcurve.data.sources import Datasets
 from riskcurve.errors import InputError, SourceError, unknown
-from riskcurve.families import family_named
+from riskcurve.families import USERS_OWN, family_named
 from riskcurve.measures.measure import Measure
 from riskcurve.study.defaults import completed, model_needs
 from riskcurve.study.grids import auto_grid, expected_threshold
@@ -64,6 +64,8 @@ def _stages(arm: Arm) -> list[_Stage]:
     stages = []
     for table in arm.sweep if isinstance(arm.sweep, list) else [arm.sweep]:
         grids = {key: value for key, value in table.items() if _is_grid(key, value)}
+        if arm.model.get("family") in USERS_OWN:  # where "auto" may be a value of the user's
+            grids = {key: grid for key, grid in grids.items() if grid != AUTO} or grids
         if not grids:
             raise InputError(
                 f'the sweep has no grid: give {next(iter(table), "a setting")} a list, or "auto"'
@@ -120,7 +122,7 @@ class _Resolver:
     def __call__(self, swept: Table) -> Setup:
         family = family_named(swept.get("family", self.arm.model.get("family")))
         model_keys, data_keys = family.model_fields, DataSettings.model_fields
-        is_open = family.model_config.get("extra") == "allow"
+        is_open = swept.get("family", self.arm.model.get("family")) in USERS_OWN
         data, model = dict(self.arm.data), dict(self.arm.model)
         for key, value in swept.items():
             if key in model_keys or (is_open and key not in _ALWAYS_DATA):

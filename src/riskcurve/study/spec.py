@@ -62,9 +62,14 @@ class Study(Arm):
         merged = {}
         for name, table in (self.arms or {MAIN_ARM: {}}).items():
             arm = Arm.parse(table, f"arms.{name}")
+            model = self.model
+            if arm.model.get("family", model.get("family")) != model.get("family"):
+                model = {
+                    key: value for key, value in model.items() if key not in ("factory", "scoring")
+                }
             merged[name] = Arm(
                 data=self.data | arm.data,
-                model=self.model | arm.model,
+                model=model | arm.model,
                 sweep=self.sweep if arm.sweep is None else arm.sweep,
                 repeats=arm.repeats or self.repeats,
             )

@@ -117,6 +117,11 @@ def test_an_edit_is_fitted_again_and_a_report_runs_no_code(own_study):
     before = rc.run(own_study, "out", jobs=1).table.test_mse[0]
     (own_study.parent / "my_trees.py").write_text(FACTORY.format(100))
     assert rc.run(own_study, "out", jobs=1).table.test_mse[0] > 100 * before
+    loaded = rc.load("out")
+    assert loaded.select().max_depth in (1, 2)
+    (own_study.parent / "my_trees.py").write_text(FACTORY.format(1))
+    with pytest.raises(rc.InputError, match="has changed"):
+        loaded.select()
     Path("imported").unlink()
     subprocess.run(
         [sys.executable, "-m", "riskcurve", "report", "out"], check=True, capture_output=True
@@ -146,6 +151,14 @@ def test_fingerprints_follow_all_that_code_refers_to():
         lambda n: made(f"K = np.arange(3) * {n}\ndef g(): return K\ndef f(): return g()"),
         lambda n: made(f"class A:\n def go(self): return {n}\nclass f(A): pass"),
         lambda n: made(f"def f(x={n}): return [x for _ in ()]"),
+        lambda n: made(f"class f:\n _shift = {n}"),
+        lambda n: made(f"def f(): pass\nf.rate = {n}"),
+        lambda n: made(
+            f"import functools\nclass f:\n @functools.cached_property\n def a(self): return {n}"
+        ),
+        lambda n: made(f"import torch\nW = torch.ones(2) * {n}\ndef f(): return W"),
+        lambda n: made(f"from torch import nn\nf = nn.Sequential(nn.PReLU(init={n}))"),
+        lambda n: made(f"from types import ModuleType as M\nf = M('a')\nf.b = M('b')\nf.b.c = {n}"),
         lambda n: lambda: n,
         lambda n: partial(np.clip, a_max=n),
         lambda n: make_pipeline(FunctionTransformer(lambda X: X * n), SVC()),

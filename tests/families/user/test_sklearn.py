@@ -18,7 +18,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeRegressor
 
 import riskcurve as rc
@@ -115,7 +115,7 @@ def test_settings_may_be_any_objects(regression, tmp_path):
     result = rc.sweep(net, *regression, over=over, out=tmp_path, jobs=1)
     assert rc.load(tmp_path).summary["arms"]["main"]["labels"] == ["(2,)", "(3, 3)"]
     assert result.select().hidden_layer_sizes in over["hidden_layer_sizes"]
-    with pytest.raises(rc.InputError, match="not stored"):
+    with pytest.raises(rc.InputError, match="does not hold"):
         rc.load(tmp_path).select()
 
 
@@ -164,6 +164,30 @@ def test_stages_may_join_two_of_a_users_sizes(regression):
     table = rc.sweep(forest, *regression, over=stages, jobs=1).table
     assert table.position.tolist() == [2, 8, 70, 140, 350]
     assert "n_params" not in table
+
+
+def test_values_mean_what_they_mean_to_scikit_learn(regression):
+    forest = ensemble.RandomForestRegressor(3, random_state=0)
+    assert_as_validation_curve(forest, *regression, "max_features", [1, 2, None], "r2")
+    fixed = {"max_depth": [3], "random_state": 7}
+    one, other = (
+        rc.sweep(
+            DecisionTreeRegressor(splitter="random", random_state=seed),
+            *regression,
+            over=over,
+            cv=3,
+        )
+        for seed, over in ((None, fixed), (7, {"max_depth": [3]}))
+    )
+    assert one.table.test_mse.equals(other.table.test_mse)
+    assert rc.sweep(SVR(), *regression, over={"C": [1.0], "gamma": "auto"}).select().gamma == "auto"
+
+
+def test_an_arm_may_be_of_a_built_in_family(regression):
+    arms = {"theirs": {"sweep": {"alpha": [2.0]}}}
+    arms["ours"] = {"model": {"family": "linear"}, "sweep": {"ridge": [2.0]}}
+    first, second = rc.sweep(Ridge(), *regression, arms=arms).table.test_mse
+    assert first == pytest.approx(second)
 
 
 @pytest.mark.parametrize(

@@ -75,14 +75,14 @@ class Coding:
         return repr(self._sizes)
 
     def __call__(self, rows: Any) -> Floats:
-        frame = rows if isinstance(rows, pd.DataFrame) else self._as_frame(rows)
+        frame = rows if isinstance(rows, pd.DataFrame) else self.as_frame(rows)
         found = locate(frame, [each.name for each in self.inputs], self.columns)
         X = np.empty((len(frame), len(self.inputs)), order="F")
         for index, (each, position) in enumerate(zip(self.inputs, found, strict=True)):
             X[:, index] = each(Cells(each.name, frame.iloc[:, position]))
         return X
 
-    def _as_frame(self, rows: Any) -> pd.DataFrame:
+    def as_frame(self, rows: Any) -> pd.DataFrame:
         """Records by their keys; arrays as the whole table, less its target, or its inputs."""
         frame = pd.DataFrame([rows] if isinstance(rows, pd.Series) else rows)
         if not isinstance(frame.columns, pd.RangeIndex):

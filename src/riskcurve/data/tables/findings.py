@@ -20,7 +20,7 @@ def leak_warnings(X: Floats, y: Array, inputs: Sequence[Input], classes: bool) -
     """For targets `y` as numbers."""
     rows = sample_rows(len(X), _SAMPLE)
     sample, names = X[rows], np.array([each.name for each in inputs])
-    numeric = np.array([not isinstance(each, Levels) for each in inputs])
+    numeric = np.array([not isinstance(each, Levels) for each in inputs], bool)
     copies, fitted = np.zeros((2, len(inputs)), bool)
     for target in y.reshape(len(y), -1).T:
         if classes:

@@ -1,6 +1,5 @@
 """The roles that the settings give to columns, and one split's rows with their targets."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +7,7 @@ import pandas as pd
 
 from riskcurve.arrays import Array
 from riskcurve.data.settings import DataSettings
-from riskcurve.data.tables.cells import is_missing
-from riskcurve.data.tables.coding import Coding, Numbers, locate
+from riskcurve.data.tables.coding import locate
 from riskcurve.data.tables.column import Cells
 from riskcurve.data.tables.names import TRANSPOSED, Names, key, listed, unique_names
 from riskcurve.data.tables.target import read_target
@@ -130,26 +128,3 @@ def _columns_of(y: Any, rows: int) -> list[pd.Series]:
     if len(frame) != rows or frame.empty:
         raise InputError(f"X has {rows:,} rows, but y has {len(frame):,}")
     return [column for _, column in frame.items()]
-
-
-def raw_frames(parts: Mapping[str, Part], roles: Roles, coding: Coding) -> dict[str, pd.DataFrame]:
-    """The rows for a pipeline that prepares its own inputs."""
-    names = [roles.names[index] for index in roles.candidates]
-    labels = parts["train"].frame.columns[roles.candidates]
-    numbers = {each.name: each for each in coding.inputs if isinstance(each, Numbers)}
-    frames = {}
-    for split, part in parts.items():
-        frame = part.rows.iloc[:, locate(part.frame, names, roles.names)].set_axis(labels, axis=1)
-        if "decimal" in frame.attrs:  # read from text, so its types are ours to settle
-            frame = frame.reset_index(drop=True)
-            for name, series in zip(names, [column for _, column in frame.items()], strict=True):
-                cells = Cells(name, series, part.decimal)
-                if series.dtype.kind == "O":
-                    frame[name] = numbers[name](cells) if name in numbers else _tidied(cells)
-        frames[split] = frame
-    return frames
-
-
-def _tidied(cells: Cells) -> pd.Series:
-    texts = [np.nan if is_missing(cell) else str(cell).strip() for cell in cells.distinct]
-    return pd.Series(cells.spread(np.array(texts, dtype=object), np.nan))

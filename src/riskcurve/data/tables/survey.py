@@ -20,11 +20,14 @@ class Survey(NamedTuple):
     coding: Coding
     summary: str
     notes: list[str]
+    remarks: list[str]  # on the encoding
+    identifiers: list[str]  # that reach the model all the same
     offers: list[str]  # of a split by group
     sorted_dates: list[str]
 
 
-def survey(train: Part, roles: Roles) -> Survey:
+def survey(train: Part, roles: Roles, whole: bool) -> Survey:
+    """With `whole`, the model is given every candidate, and picks its own columns."""
     candidates = roles.candidates
     # Before any row is dropped, which would leave holes in a counter. A lone x is never one.
     identifiers = inputs.identifiers(train.frame, roles.names)
@@ -54,25 +57,31 @@ def survey(train: Part, roles: Roles) -> Survey:
             offers.append(splitting.group_offer(cells, choice == inputs.IDENTIFIER))
 
     drops = [f"{listed(names, _MOST_NAMED)}: {why}" for why, names in dropped.items()]
-    if not used:
+    if not (used or (whole and candidates)):
         reasons = f" (dropped {'; '.join(drops)}); data.keep overrides that" if drops else ""
         raise InputError(f"no column is left as an input{reasons}")
-    notes = [f"Dropped {each}." for each in drops]
+    notes = [f"Dropped {each}." for each in drops if not whole]
     if notes:
         notes[-1] += " To use a dropped column, name it in data.keep."
     if asked := [roles.names[index] for index in sorted(roles.drop - {roles.target})]:
         notes.append(f"Dropped {listed(asked, _MOST_NAMED)}: named in data.drop.")
-    notes += [f"{remark}: {listed(names, _MOST_NAMED)}." for remark, names in remarks.items()]
+    remark_notes = [f"{remark}: {listed(names, _MOST_NAMED)}." for remark, names in remarks.items()]
     target = None if roles.target is None else roles.names[roles.target]
     coding = Coding(tuple(used), tuple(roles.names), target)
-    summary = counted(len(used), "input column")
-    if any(isinstance(each, Levels) for each in used):
+    summary = counted(len(candidates if whole else used), "input column")
+    if not whole and any(isinstance(each, Levels) for each in used):
         summary += f" ({coding.width:,} once encoded)"
     return Survey(
         X[:, : len(used)],
         coding,
         summary,
         notes,
+        remark_notes,
+        [
+            roles.names[index]
+            for index in identifiers
+            if whole and index in set(candidates) - roles.keep
+        ],
         list(filter(None, offers)),
         list(filter(None, sorted_dates)),
     )

@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
-from riskcurve.errors import InputError, unknown
+from riskcurve.errors import NOT_STORED, InputError, unknown
 from riskcurve.given import Given
 
 IN_PYTHON = "<{} in Python>"
@@ -20,10 +20,7 @@ def load(factory: str) -> Any:
     if isinstance(factory, Given):
         return factory.value
     if factory.startswith("<"):
-        raise InputError(
-            f"this study ran on {factory}, which is not stored; call rc.sweep again with the same "
-            "`out`, which reuses its results"
-        )
+        raise InputError(NOT_STORED.format(factory))
     where, colon, name = factory.rpartition(":")
     if not (where and colon and name):
         raise InputError(f'model.factory must be written "module:name", not {factory!r}')

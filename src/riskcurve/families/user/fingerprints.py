@@ -5,8 +5,7 @@ import inspect
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
-from functools import partial
-from pathlib import Path
+from functools import cached_property, partial
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 from uuid import uuid4
@@ -44,15 +43,18 @@ def _inside(value: Any) -> list[Any]:
         return [value.func, value.args, value.keywords]
     if isinstance(value, MethodType):
         return [value.__func__, value.__self__]
-    if isinstance(value, staticmethod | classmethod | property):
-        return [getattr(value, "__func__", None) or getattr(value, "fget", None)]
+    if isinstance(value, staticmethod | classmethod):
+        return [value.__func__]
+    if isinstance(value, property | cached_property):
+        return [value.fget if isinstance(value, property) else value.func]
     if isinstance(value, ModuleType):
-        file = getattr(value, "__file__", None)
-        return [_library(value.__name__) or (Path(file).read_bytes() if file else value.__name__)]
+        return [_library(value.__name__) or _members(value)]
+    if hasattr(type(value), "detach"):  # a tensor's pickle holds its address
+        return [value.detach().cpu().double().numpy()]
     if isinstance(value, type | FunctionType):
         return _code(value)
-    # Estimators may hold users' functions, which a pickle knows only by their names.
-    if hasattr(value, "__dict__") and (hasattr(value, "get_params") or _holds_code(value)):
+    # Estimators and modules may hold users' functions, which a pickle knows only by their names.
+    if hasattr(value, "__dict__") and _holds_code(value):
         return [type(value), vars(value)]
     try:
         return [joblib.hash(value)]
@@ -61,9 +63,18 @@ def _inside(value: Any) -> list[Any]:
 
 
 def _holds_code(value: Any) -> bool:
-    return not _library(type(value).__module__) or any(
-        map(inspect.isfunction, vars(value).values())
-    )
+    is_model = hasattr(value, "get_params") or hasattr(value, "state_dict")
+    is_own = not _library(type(value).__module__)
+    return is_model or is_own or any(map(inspect.isfunction, vars(value).values()))
+
+
+def _members(owner: type | ModuleType) -> dict[str, Any]:
+    """Without Python's own bookkeeping."""
+    return {
+        key: each
+        for key, each in vars(owner).items()
+        if inspect.isfunction(each) or not key.startswith(("__", "_abc_"))
+    }
 
 
 def _code(value: type | FunctionType) -> list[Any]:
@@ -71,12 +82,11 @@ def _code(value: type | FunctionType) -> list[Any]:
     if library and "<locals>" not in value.__qualname__:
         return [library, value.__qualname__]
     if isinstance(value, type):
-        own = {key: each for key, each in vars(value).items() if callable(each) or key[0] != "_"}
-        return [value.__bases__, own]
+        return [value.__bases__, _members(value)]
     cells = [cell.cell_contents for cell in value.__closure__ or () if cell != CellType()]
     names = () if library else _names(value.__code__)
     used = [value.__globals__[name] for name in names if name in value.__globals__]
-    return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used]
+    return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used, vars(value)]
 
 
 def _names(code: CodeType) -> Iterator[str]:

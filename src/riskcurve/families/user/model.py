@@ -29,7 +29,7 @@ class UserModel(Model):
     @property
     def capacities(self) -> tuple[str, ...]:  # type: ignore[override]
         """Any setting that is a whole number may be a size."""
-        settings = self.own_settings.items()
+        settings = (self.model_extra or {}).items()
         return tuple(key for key, value in settings if type(value) is int or repr(value) == "inf")
 
     def code(self) -> Any:

@@ -23,7 +23,7 @@ class OpaqueModel(UserModel):
 
     def n_params(self, shape: Shape) -> float:
         """A stand-in that grows with each size: the product of the whole-number settings."""
-        size: float = math.prod(max(self.own_settings[key], 1) for key in self.capacities)
+        size: float = math.prod(max(self.values[key], 1) for key in self.capacities)
         return size
 
     @staticmethod

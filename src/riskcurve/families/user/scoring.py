@@ -62,7 +62,10 @@ def scorers(scoring: Any) -> list[Scorer]:
         several = (
             scoring if isinstance(scoring, list | tuple) else [scoring] * (scoring is not None)
         )
-        scoring = {each if isinstance(each, str) else "score": each for each in several}
+        names = [each if isinstance(each, str) else "score" for each in several]
+        if len(set(names)) < len(names):
+            raise InputError("scoring: give several callables as a dict, so that each has a name")
+        scoring = dict(zip(names, several, strict=True))
     return [
         Scorer(name, each if callable(each) else _named(str(each)))
         for name, each in scoring.items()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
@@ -19,8 +19,6 @@ from riskcurve.measures import FIT
 from riskcurve.measures.measure import Measure, Values
 from riskcurve.measures.risk import interpolates, label_risks
 from riskcurve.settings import must_be
-
-_PREPARERS = ("Pipeline", "ColumnTransformer")
 
 
 class SklearnModel(OpaqueModel):
@@ -44,10 +42,12 @@ class SklearnModel(OpaqueModel):
         return "regression" if is_regressor(estimator) else None
 
     @property
-    def prepares_tables(self) -> bool:
+    def table_form(self) -> Literal[True, "kept", "raw"]:
+        """Dropping a column could shift those that a ColumnTransformer picks by position."""
         estimator = self._built()
         parts = (estimator, *estimator.get_params().values())
-        return any(kind.__name__ in _PREPARERS for each in parts for kind in type(each).__mro__)
+        kinds = {kind.__name__ for each in parts for kind in type(each).__mro__}
+        return "raw" if "ColumnTransformer" in kinds else "kept" if "Pipeline" in kinds else True
 
     def check(self, shape: Shape) -> None:
         if self.task_hint not in (None, shape.task):
@@ -94,8 +94,12 @@ class SklearnModel(OpaqueModel):
     def fit(self, trial: Trial) -> Trained:
         estimator, splits = self._built(), trial.splits
         # A seed that the user has fixed stays, as it would in scikit-learn's own tools.
-        unseeded = [key for key, value in estimator.get_params().items() if value is None]
-        seeds = {key: trial.seed % 2**32 for key in unseeded if key.endswith("random_state")}
+        fixed = self.random_state is not None
+        seeds = {
+            key: self.random_state if fixed else trial.seed % 2**32
+            for key, value in estimator.get_params().items()
+            if key.endswith("random_state") and (fixed or value is None)
+        }
         estimator.set_params(**seeds).fit(
             splits.as_given(splits.train.X), _targets(splits.train, splits)
         )
