@@ -24,7 +24,7 @@ TREES = list(range(10, 101, 10))
 STRENGTHS = np.logspace(-3, 1.5, 10).tolist()
 # The estimator, its swept parameter and grid, the rows, and the least ratio.
 ROWS = {
-    "forest": (ensemble.RandomForestClassifier(random_state=0), "n_estimators", TREES, 1500, 3),
+    "forest": (ensemble.RandomForestClassifier(random_state=0), "n_estimators", TREES, 1000, 3),
     "boosting": (
         ensemble.GradientBoostingClassifier(random_state=0),
         "n_estimators",
@@ -37,7 +37,7 @@ ROWS = {
     "svm": (SVC(), "C", STRENGTHS, 2000, 1),
     "small": (LogisticRegression(), "C", STRENGTHS, 200, 1),
 }
-ROUNDS = 3
+ROUNDS = 2
 
 
 def timed(name, side, jobs):

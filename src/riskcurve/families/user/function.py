@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from riskcurve.arrays import Array, Floats
 from riskcurve.data.splits import Shape, Split
 from riskcurve.errors import InputError
-from riskcurve.families.model import Cost, Outcome, Refitter, State, Trained, Trial
+from riskcurve.families.model import Outcome, Refitter, State, Trained, Trial
 from riskcurve.families.user.outputs import SPLITS, OpaqueModel, as_outputs, scored
 from riskcurve.measures import FIT
 from riskcurve.measures.measure import Measure, Values
@@ -70,10 +70,6 @@ class FunctionModel(OpaqueModel):
 
     def batch(self) -> Hashable:
         return self.all_but()
-
-    @classmethod
-    def cost(cls, models: Sequence[Self], shape: Shape, measures: Sequence[Measure]) -> Cost:
-        return cls.guessed_cost(shape)
 
     @classmethod
     def run(

@@ -1,7 +1,8 @@
 """From a user's predictions to riskcurve's risks."""
 
 import math
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from riskcurve.arrays import Floats
 from riskcurve.data.splits import Shape, Split, one_hot
 from riskcurve.families.model import Cost
 from riskcurve.families.user.model import UserModel
-from riskcurve.measures.measure import Values
+from riskcurve.measures.measure import Measure, Values
 from riskcurve.measures.risk import risks
 
 SPLITS = ("train", "validation", "test")
@@ -26,8 +27,9 @@ class OpaqueModel(UserModel):
         size: float = math.prod(max(self.values[key], 1) for key in self.capacities)
         return size
 
-    @staticmethod
-    def guessed_cost(shape: Shape) -> Cost:
+    @classmethod
+    def cost(cls, models: Sequence[Self], shape: Shape, measures: Sequence[Measure]) -> Cost:
+        """Only a guess."""
         entries = (shape.train + shape.validation + shape.test) * shape.inputs
         return Cost(0.02 + 1e-7 * entries, 0, 16 * entries)
 

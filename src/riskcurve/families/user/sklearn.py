@@ -11,7 +11,7 @@ from riskcurve.arrays import Array, Floats
 from riskcurve.data.settings import TaskKind
 from riskcurve.data.splits import Shape, Split, Splits
 from riskcurve.errors import InputError
-from riskcurve.families.model import Cost, Outcome, Refitter, State, Trained, Trial
+from riskcurve.families.model import Outcome, Refitter, State, Trained, Trial
 from riskcurve.families.user import factories, growth
 from riskcurve.families.user.outputs import SPLITS, OpaqueModel, as_outputs, scored
 from riskcurve.families.user.scoring import Answer, scorers
@@ -57,10 +57,6 @@ class SklearnModel(OpaqueModel):
 
     def batch(self) -> Hashable:
         return self.all_but(self._growing_key() or "")
-
-    @classmethod
-    def cost(cls, models: Sequence[Self], shape: Shape, measures: Sequence[Measure]) -> Cost:
-        return cls.guessed_cost(shape)
 
     @classmethod
     def run(
