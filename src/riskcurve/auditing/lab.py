@@ -12,7 +12,7 @@ from riskcurve.runner.store import Store
 from riskcurve.study.points import PlannedCurve, Point
 
 # Controls may cost this many times a study, counted as one of at least so many sizes and repeats.
-ALLOWED_MULTIPLE, USUAL_SIZES, USUAL_REPEATS = 3, 20, 5
+ALLOWED_MULTIPLE, USUAL_SIZES, USUAL_REPEATS = 2.7, 20, 5
 TASK_SECONDS = 1e-3  # to draw the splits and keep the records, which a family's cost leaves out
 
 

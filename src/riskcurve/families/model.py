@@ -63,6 +63,7 @@ class Model(Settings):
     takes_raw_rows: ClassVar = False  # whether its inputs may be other than a matrix of numbers
     counts_params: ClassVar = True  # if not, `n_params` only puts sizes in order
     cost_is_known: ClassVar = True  # if not, the first fits show whether workers would pay
+    often_quick: ClassVar = False  # if so, they show it even where a number of jobs is given
     usual_rows: ClassVar[int | None] = None  # the most of a table's to train on by default
     columns: ClassVar[tuple[str, ...]]  # the numbers that `run` adds to every family's
     estimator: ClassVar[str]  # the scikit-learn face of the family, as "module:Class"

@@ -141,7 +141,10 @@ def schedule(tasks: Sequence[Task], jobs: int | None, machine: Machine) -> Sched
     models = [point.model for task in tasks for point in task.points.values()]
     if not jobs and (gpus := devices.gpus_used(models)):
         jobs = most = min(most, gpus)
-    on_trial = not jobs and not any(model.cost_is_known for model in models)
+    small = all(task.cost.seconds(1) < WORKER_START_SECONDS / 10 for task in tasks)
+    on_trial = not any(model.cost_is_known for model in models) and (
+        not jobs or (small and all(model.often_quick for model in models))
+    )
     counts = (
         {most}
         if jobs or on_trial

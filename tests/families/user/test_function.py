@@ -106,7 +106,8 @@ def own_study(study):
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_an_exception_names_its_point_and_keeps_the_rest(own_study, command, jobs):
+def test_an_exception_names_its_point_and_keeps_the_rest(own_study, command, jobs, monkeypatch):
+    monkeypatch.setattr("riskcurve.runner.executor.BRIEF_SECONDS", 0)
     status, _, error = command("run", own_study, "--jobs", jobs)
     assert status == 1
     assert "depth = 3, repeat 0 failed: RuntimeError: too deep" in error

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
@@ -25,6 +25,8 @@ class SklearnModel(OpaqueModel):
     """The factory is an estimator, its class, or a function that returns one."""
 
     scoring: Any = must_be("the name of a scorer, or a list of them", None)
+
+    often_quick: ClassVar = True
 
     @property
     def columns(self) -> tuple[str, ...]:  # type: ignore[override]
